@@ -1,0 +1,1 @@
+"""A durable exemplar memory for IB1, Analogical Modeling and Naive Discriminative Learning."""

@@ -1,0 +1,1 @@
+"""The value types that every other package shares."""

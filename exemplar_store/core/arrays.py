@@ -1,0 +1,117 @@
+"""Array types, and the few operations on them that NumPy lacks."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """Give the bounds of consecutive runs of these lengths."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """Concatenate `range(start, start + length)` for each pair."""
+    offsets = offsets_of(lengths)
+    indices: Ints = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return indices
+
+
+def sum_by(groups: Ints, amounts: Array, size: int = 0) -> Ints:
+    """Add up whole amounts by group. The limit on tokens keeps the doubles exact."""
+    return np.bincount(groups, amounts, size).astype(np.int64)
+
+
+def row_keys(columns: Iterable[Ints], size: int) -> Ints:
+    """Give each row one integer that sorts and compares as the row does."""
+    keys = np.zeros(size, np.int64)
+    bound = 1
+    for column in columns if size else ():
+        low = int(column.min())
+        radix = int(column.max()) - low + 1
+        if radix > size:
+            levels, column = np.unique(column, return_inverse=True)
+            low, radix = 0, len(levels)
+        if bound * radix >= 2**63:
+            levels, keys = np.unique(keys, return_inverse=True)
+            bound = len(levels)
+        keys *= radix
+        keys += column - low
+        bound *= radix
+    return keys
+
+
+def group_rows(columns: Iterable[Ints], size: int) -> tuple[Ints, Ints]:
+    """Group equal rows, in sorted order. Return each group's first row and each row's group."""
+    keys = row_keys(columns, size)
+    order = np.argsort(keys)
+    keys = keys[order]
+    opens = np.ones(size, np.bool_)
+    opens[1:] = keys[1:] != keys[:-1]
+    groups = np.empty(size, np.int64)
+    groups[order] = np.cumsum(opens) - 1
+    return np.minimum.reduceat(order, np.flatnonzero(opens)), groups
+
+
+class Ragged(NamedTuple):
+    """Rows of differing lengths: row i is `values[offsets[i]:offsets[i + 1]]`."""
+
+    offsets: Ints
+    values: Ints
+
+    @classmethod
+    def of(cls, matrix: Ints) -> Self:
+        rows, width = matrix.shape
+        return cls(np.arange(rows + 1) * width, matrix.ravel())
+
+    @classmethod
+    def stack(cls, parts: Sequence[Self]) -> Self:
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(offsets_of(lengths), np.concatenate([part.values for part in parts]))
+
+    @property
+    def size(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> Ints:
+        """The row of each value."""
+        return np.repeat(np.arange(self.size), self.lengths)
+
+    def matrix(self) -> Ints | None:
+        """The rows as a matrix, if they are equally long."""
+        lengths = self.lengths
+        if self.size and (lengths == lengths[0]).all():
+            return self.values.reshape(self.size, lengths[0])
+        return None
+
+    def take(self, rows: Ints) -> "Ragged":
+        if len(rows) * 8 > self.size and (matrix := self.matrix()) is not None:
+            return Ragged.of(matrix[rows])
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        return Ragged(offsets_of(lengths), self.values[spans(starts, lengths)])
+
+    def keep(self, wanted: Bools) -> "Ragged":
+        """Drop the values that are not wanted, keeping every row."""
+        return Ragged(offsets_of(wanted.astype(np.int8))[self.offsets], self.values[wanted])
+
+    def distinct(self) -> "Ragged":
+        """Sort each row and drop its repeats."""
+        owners = self.owners
+        first, _ = group_rows([owners, self.values], len(owners))
+        lengths = np.bincount(owners[first], minlength=self.size)
+        return Ragged(offsets_of(lengths), self.values[first])
