@@ -31,11 +31,14 @@ class Run(NamedTuple):
 def shared_runs(base: Segments, form: Segments) -> list[Run]:
     """The longest shared run, and the best one near it if there is any, left to right."""
     one, other = _as_characters(base, form)
-    anchor = _longest_run(one, other)
-    if not anchor.size:
-        return []
-    before = _resume(one[: anchor.base][::-1], other[: anchor.form][::-1], leftwards=True)
-    after = _resume(one[anchor.base_end :], other[anchor.form_end :], leftwards=False)
+    # Equally long runs are told apart by what they lead to: volver, vuelvo share v and lv, not vo.
+    choices = (_extended(anchor, one, other) for anchor in _longest_runs(one, other))
+    return max(choices, key=lambda runs: sum(run.size for run in runs), default=[])
+
+
+def _extended(anchor: Run, base: str, form: str) -> list[Run]:
+    before = _resume(base[: anchor.base][::-1], form[: anchor.form][::-1], leftwards=True)
+    after = _resume(base[anchor.base_end :], form[anchor.form_end :], leftwards=False)
     if before.size > after.size:
         start = Run(anchor.base - before.base_end, anchor.form - before.form_end, before.size)
         return [start, anchor]
@@ -53,34 +56,34 @@ def _as_characters(base: Segments, form: Segments) -> tuple[str, str]:
     return "".join(map(letters.__getitem__, base)), "".join(map(letters.__getitem__, form))
 
 
-def _longest_run(base: str, form: str) -> Run:
-    """Of equally long runs, the first."""
+def _longest_runs(base: str, form: str) -> list[Run]:
     if max(len(base), len(form)) > _LONG_WORD:
         head, tail = _shared_start(base, form), _shared_start(base[::-1], form[::-1])
-        return Run(0, 0, head) if head >= tail else Run(len(base) - tail, len(form) - tail, tail)
-    best = size = start = 0
+        runs = [Run(0, 0, head), Run(len(base) - tail, len(form) - tail, tail)]
+        return [run for run in runs if run.size]
+    size = start = 0
     while start + size < len(base):
         if base[start : start + size + 1] in form:
-            best, size = start, size + 1
+            size += 1
         else:
             start += 1
-    return Run(best, form.find(base[best : best + size]), size)
+    found = ((at, form.find(base[at : at + size])) for at in range(len(base) - size + 1))
+    return [Run(at, there, size) for at, there in found if size and there >= 0]
 
 
 def _resume(base: str, form: str, leftwards: bool) -> Run:
-    """The longest run that follows a small gap in what is left of two forms."""
-    best = Run(0, 0, 0)
-    if not base or not form:
-        return best
-    for removed, added in _GAPS:
+    """The longest run after a small gap in what is left of two forms, best if it ends the base."""
+    best, best_rank = Run(0, 0, 0), (0, False)
+    for removed, added in _GAPS if base and form else ():
         if removed < len(base) and added < len(form) and base[removed] == form[added]:
             size = _shared_start(base[removed:], form[added:])
+            at_edge = removed + size == len(base)
             # One segment matches by chance too easily, as the e of Index and Indizes does. It
             # counts across a substitution (poder, puedo), or as the base's first segment (sulat,
             # sumulat), or as its last after a deletion (keep, kept).
-            at_edge = removed + size == len(base) and (leftwards or not added)
-            if size > best.size and (size > 1 or (removed and added) or at_edge):
-                best = Run(removed, added, size)
+            counts = size > 1 or (removed and added) or (at_edge and (leftwards or not added))
+            if counts and (size, at_edge) > best_rank:
+                best, best_rank = Run(removed, added, size), (size, at_edge)
     return best
 
 
