@@ -31,9 +31,8 @@ class Grid:
         self._lines: list[int] = []
         self._rejected: list[Rejected] = []
 
-    @property
-    def full(self) -> bool:
-        return len(self._cells) >= limits.BATCH_CELLS
+    def __len__(self) -> int:
+        return len(self._lines) + len(self._rejected)
 
     def fits(self, cells: Sequence[str]) -> bool:
         return self._least <= len(cells) <= self._width
@@ -79,18 +78,7 @@ class Grid:
 
         Give `delimiter` if `cut` only splits at it wherever that yields a whole row.
         """
-        for block in lines.blocks():
-            if delimiter and (batch := self.split(block, delimiter)) is not None:
-                yield batch
-                continue
-            for number, line in enumerate(block.lines(), block.number):
-                try:
-                    self.add(number, cut(line), line)
-                except BadRowError as error:
-                    self.reject(number, str(error), line)
-                if self.full:
-                    yield self.take()
-            yield self.take()
+        return self.worthwhile(self._read(lines, cut, delimiter))
 
     def worthwhile(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         """Pass over empty batches, but give one if there is no other way to show the columns."""
@@ -100,6 +88,22 @@ class Grid:
                 shown = True
                 yield batch
         if not shown:
+            yield self.take()
+
+    def _read(
+        self, lines: Lines, cut: Callable[[str], list[str]], delimiter: str | None
+    ) -> Iterator[Batch]:
+        for block in lines.blocks():
+            if delimiter and (batch := self.split(block, delimiter)) is not None:
+                yield batch
+                continue
+            for number, line in enumerate(block.lines(), block.number):
+                try:
+                    self.add(number, cut(line), line)
+                except BadRowError as error:
+                    self.reject(number, str(error), line)
+                if len(self._cells) >= limits.BATCH_CELLS:
+                    yield self.take()
             yield self.take()
 
     def _batch(self, columns: list[Cells], lines: Ints, rejected: tuple[Rejected, ...]) -> Batch:

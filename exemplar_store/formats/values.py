@@ -2,8 +2,10 @@
 
 import datetime
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from types import NoneType
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +19,15 @@ LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 
 def cells_of(
-    name: str, values: Sequence[object], separator: str | None
+    name: str, values: Sequence[Any], separator: str | None
 ) -> tuple[Cells, dict[int, str]]:
     """Encode a column. Also give the reason for each value that has no text, by position."""
-    if set(map(type, values)) <= {str}:
-        return cleaned(Cells.of(values)), {}  # type: ignore[arg-type]
+    kinds = set(map(type, values))
+    if kinds <= {str}:
+        return cleaned(Cells.of(values)), {}
+    # Equal values have the same text here. Not so in general: True == 1.
+    if kinds <= {str, int, NoneType}:
+        return cleaned(Cells.of(values).map(text_of)), {}
     texts, faults = [], {}
     for position, value in enumerate(values):
         try:
@@ -59,14 +65,14 @@ def _is_pandas_null(value: object) -> bool:
     return pandas is not None and (value is pandas.NA or value is pandas.NaT)
 
 
-def _joined(members: object, separator: str | None) -> str:
+def _joined(members: Iterable[object], separator: str | None) -> str:
     if separator is None:
         raise BadRowError("holds a list, but is not a set of values; make it one with --set")
-    texts = [clean(text_of(member)) for member in members]  # type: ignore[attr-defined]
+    texts = [clean(text_of(member)) for member in members]
     if any(separator in text for text in texts):
         raise BadRowError(
             f"has a member that contains its separator {separator!r}; choose another with --set"
         )
-    return separator.join(
-        filter(None, sorted(texts) if isinstance(members, set | frozenset) else texts)
-    )
+    if isinstance(members, set | frozenset):
+        texts.sort()
+    return separator.join(filter(None, texts))
