@@ -58,7 +58,7 @@ _FORMATS = {
         "unimorph.read_unimorph", "unimorph.write_unimorph", (".unimorph",), _HEADLESS
     ),
 }
-_UNNAMED = _Format("events.read_table_or_events", "", (), _DELIMITED)
+_UNNAMED = _Format("unnamed.read_unnamed", "", (), _DELIMITED)
 
 FORMATS = tuple(_FORMATS)
 
@@ -140,9 +140,9 @@ def _read_file(file: Any, request: Request) -> Iterator[Reading]:
 
 
 def _format(name: str) -> _Format:
-    if name.lower() not in _FORMATS:
+    if name not in _FORMATS:
         raise InputError(unknown("format", name, FORMATS))
-    return _FORMATS[name.lower()]
+    return _FORMATS[name]
 
 
 def _function(path: str) -> Any:

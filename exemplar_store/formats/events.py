@@ -8,22 +8,15 @@ from typing import IO
 from exemplar_store.core.batch import Batch, Cells, folded
 from exemplar_store.core.errors import InputError
 from exemplar_store.core.roles import Roles
-from exemplar_store.formats.delimited import read_delimited, read_table
+from exemplar_store.formats.delimited import read_table
 from exemplar_store.formats.export import Task, cannot_hold, refuse, write_rows
+from exemplar_store.formats.header import TITLE
 from exemplar_store.formats.lines import Lines
 from exemplar_store.formats.reading import Reading, Request
 
 _SEPARATOR = "_"
-_HEADER = re.compile(r"\s*cues\toutcomes(\tfrequency)?\s*", re.IGNORECASE)
 _NAME = re.compile(r'[^\t,;" ]+')
 _RESERVED = re.compile("[_\t\r\n\ufeff]")
-
-
-def read_table_or_events(lines: Lines, request: Request) -> Reading:
-    """Read a file of no stated format. Only an event file can be known by its header."""
-    if not request.options.columns and _HEADER.fullmatch(lines.first()):
-        return read_events(lines, request)
-    return read_delimited(lines, request)
 
 
 def read_events(lines: Lines, request: Request) -> Reading:
@@ -33,7 +26,7 @@ def read_events(lines: Lines, request: Request) -> Reading:
     if "cues" not in names:
         raise InputError(
             "An event file begins with the header cues, outcomes and perhaps frequency. "
-            "If this one has no header, give --columns cues,outcomes."
+            f"{TITLE} If there is no header, give --columns cues,outcomes."
         )
     # pyndl knows no quoting; R quotes the header along with the rest.
     options = replace(options, quotes=options.quotes or (None if '"' in top else "none"))

@@ -128,21 +128,27 @@ def _workbook_errors() -> Iterator[None]:
 
 
 def _sheet(file: IO[bytes], name: str | None, *, results: bool) -> Any:
-    """Open the sheet that is named, or the only one in use, showing formulas or their results."""
+    """Open a sheet, showing formulas or their results.
+
+    With no name it is the first in use, provided that the others hold only notes in one column.
+    """
     workbook = _openpyxl().load_workbook(file, read_only=True, data_only=results)
     sheets = {sheet.title: sheet for sheet in workbook.worksheets}
     if name is not None:
         if name not in sheets:
             raise InputError(unknown("--sheet", name, sheets))
         return sheets[name]
-    used = [
-        title
-        for title, sheet in sheets.items()
-        if sheet.sheet_state == "visible" and any(cell.value for row in _all(sheet) for cell in row)
-    ]
-    if len(used) > 1:
-        raise InputError(f"The workbook has the sheets {', '.join(used)}. Choose with --sheet.")
-    return sheets[used[0]] if used else workbook.worksheets[0]
+    used = [s for s in sheets.values() if s.sheet_state == "visible" and _has_row_of(s, 1)]
+    if any(_has_row_of(sheet, 2) for sheet in used[1:]) or (
+        used[1:] and not _has_row_of(used[0], 2)
+    ):
+        titles = ", ".join(repr(sheet.title) for sheet in used)
+        raise InputError(f"The workbook has the sheets {titles}. Choose one with --sheet.")
+    return (used or workbook.worksheets)[0]
+
+
+def _has_row_of(sheet: Any, cells: int) -> bool:
+    return any(sum(cell.value is not None for cell in row) >= cells for row in _all(sheet))
 
 
 def _all(sheet: Any) -> Iterator[Any]:

@@ -100,6 +100,9 @@ def _from_pandas(series: Any) -> _Column:
 
 def _read_arrow(schema: Any, parts: Iterable[Any], size: int | None, request: Request) -> Reading:
     places = [place for place, name in enumerate(schema.names) if not _ROW_NUMBERS.fullmatch(name)]
+    # pandas stores an index last, where it would be taken for the outcome.
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    places.sort(key=lambda place: schema.names[place] not in index)
     names = column_names(schema.names[place] for place in places)
     listed = [schema.names[place] for place in places if pa.types.is_nested(schema.types[place])]
     step = _rows_per_batch(len(names))

@@ -13,6 +13,7 @@ from exemplar_store.formats.lines import Block, Lines
 
 # Below this many characters, importing Arrow costs more than it saves.
 ARROW_FROM = 50_000
+_TITLE_LINES = 10
 
 
 class Grid:
@@ -37,14 +38,11 @@ class Grid:
     def fits(self, cells: Sequence[str]) -> bool:
         return self._least <= len(cells) <= self._width
 
-    def misfit(self, cells: Sequence[str]) -> str:
-        return f"expected {self._least} cells, found {len(cells)}"
-
     def add(self, number: int, cells: list[str], text: str) -> None:
         if len(cells) != self._width:
             if not self.fits(cells):
                 if any(map(str.strip, cells)):
-                    self.reject(number, self.misfit(cells), text)
+                    self.reject(number, self._misfit(number, len(cells)), text)
                 return
             cells = cells + [MISSING] * (self._width - len(cells))
         self._cells += cells
@@ -105,6 +103,12 @@ class Grid:
                 if len(self._cells) >= limits.BATCH_CELLS:
                     yield self.take()
             yield self.take()
+
+    def _misfit(self, number: int, found: int) -> str:
+        reason = f"expected {self._least} cell{'s' * (self._least > 1)}, found {found}"
+        if number <= _TITLE_LINES:
+            reason += " (if the lines above are a title, give --skip-lines)"
+        return reason
 
     def _batch(self, columns: list[Cells], lines: Ints, rejected: tuple[Rejected, ...]) -> Batch:
         places = list(zip(self.names, map(cleaned, columns), strict=True))

@@ -19,6 +19,7 @@ NO_HEADER = (
 TITLE = "If the header comes after a title, give --skip-lines."
 
 _SAMPLE_ROWS = 500
+_FEW_ROWS = 50
 _FRACTION = re.compile(r"-?[0-9]*[.,][0-9]+")
 _USUAL_NAME = re.compile(
     "class|outcomes?|label|target|response|category|word|lemma|form|item|id|name|gender"
@@ -100,9 +101,12 @@ def _check_header(sample: Batch) -> None:
     alike, unlike = [], []
     for name in names[_series_length(names) :]:
         texts = sample.columns[name].texts
-        if name in texts or (_FRACTION.fullmatch(name) and any(map(_FRACTION.fullmatch, texts))):
+        categorical = 2 * len(texts) <= len(sample)
+        # A long list of words may well hold the word that heads it.
+        recurs = name in texts and (categorical or len(sample) < _FEW_ROWS)
+        if recurs or (_FRACTION.fullmatch(name) and any(map(_FRACTION.fullmatch, texts))):
             alike.append(name)
-        elif 2 * len(texts) <= len(sample) and any(texts):
+        elif categorical and any(texts):
             unlike.append(name)
     if len(alike) > len(unlike):
         raise InputError(

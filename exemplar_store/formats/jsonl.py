@@ -7,6 +7,7 @@ from functools import partial
 from typing import IO
 
 from exemplar_store.core.batch import Batch
+from exemplar_store.core.errors import InputError
 from exemplar_store.core.roles import Roles
 from exemplar_store.formats.columns import BadRowError
 from exemplar_store.formats.export import write_rows
@@ -27,9 +28,15 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, object_pairs_hook=_o
 
 
 def read_jsonl(lines: Lines, request: Request) -> Reading:
+    line = lines.first().strip()
+    if line.startswith("[") or line == "{":
+        raise InputError(
+            "This is one JSON document, not JSON Lines. Put one object on each line, "
+            "as jq -c '.[]' does."
+        )
     listed = []
     with suppress(BadRowError):
-        listed = lists_in(_row(lines.first().strip()))
+        listed = lists_in(_row(line))
     sets, roles = declared_sets(listed, request)
     return Reading(_batches(lines, Records(sets)), roles)
 
@@ -48,7 +55,7 @@ def _batches(lines: Lines, records: Records) -> Iterator[Batch]:
             yield records.take()
 
 
-def _row(line: str) -> object:
+def _row(line: str) -> dict[str, object]:
     try:
         row, end = _DECODER.raw_decode(line)
     except json.JSONDecodeError as error:

@@ -89,8 +89,8 @@ class Quoting:
         if not self.certain and self._is_row(line) and not self._syntax.closing.search(line):
             self.tell("none", number)
             return Record(line.split(self._syntax.delimiter), [line])
-        if record and len(record.lines) == 1 and not self._is_row(line):
-            return record
+        if record and (self.certain or (len(record.lines) == 1 and not self._is_row(line))):
+            return record  # Well quoted, but with the wrong number of cells.
         raise BadRowError(
             'the quotes do not enclose the cells of one row; if " is a stress mark, '
             'give --quotes none, or if it is escaped as \\", --quotes backslash'
@@ -118,8 +118,12 @@ class Quoting:
         return self._grid.fits(line.split(self._syntax.delimiter))
 
     def _swallows(self, record: Record) -> bool:
-        """Whether the lines within a quoted cell are mostly rows in their own right."""
-        if self.certain or len(record.lines) == 1:
+        """Whether the quotes take in separators or lines that make rows in their own right."""
+        if self.certain:
             return False
+        if len(record.lines) == 1:
+            # A trailing separator can make up for the cell that was lost.
+            typed = record.lines[0].split(self._syntax.delimiter)
+            return len(typed) > len(record.cells) and self._grid.fits(typed) and not typed[-1]
         lines = list(filter(str.strip, record.lines))
         return 2 * sum(map(self._is_row, lines)) > len(lines)

@@ -44,12 +44,9 @@ class Records:
 
     @property
     def full(self) -> bool:
-        return len(self) * (len(self._names) or 1) >= _BATCH_CELLS
+        return len(self._lines) * (len(self._names) or 1) >= _BATCH_CELLS
 
-    def add(self, number: int, row: object) -> None:
-        if not isinstance(row, dict | Mapping):
-            self.reject(number, "the row does not map column names to values", repr(row))
-            return
+    def add(self, number: int, row: Mapping[Any, object]) -> None:
         keys = tuple(row)
         shape = self._shapes.get(keys) or self._new_shape(keys)
         shape.rows.append(len(self._lines))
@@ -104,8 +101,16 @@ def from_dicts(
     """
     records = Records(sets and {folded(name): separator for name, separator in sets.items()})
     for number, row in enumerate(rows, first_line):
-        records.add(number, row)
+        records.add(number, _checked(number, row))
     return records.take()
+
+
+def _checked(number: int, row: object) -> Mapping[Any, object]:
+    if not isinstance(row, Mapping):
+        raise InputError(
+            f"Row {number} is a {type(row).__name__}. Give a dict of column names and values."
+        )
+    return row
 
 
 def declared_sets(listed: Iterable[str], request: Request) -> tuple[dict[str, str], Roles]:
@@ -114,10 +119,9 @@ def declared_sets(listed: Iterable[str], request: Request) -> tuple[dict[str, st
     return {**request.sets, **{folded(name): own[name] for name in own}}, Roles(sets=own)
 
 
-def lists_in(row: object) -> list[str]:
+def lists_in(row: Mapping[Any, object]) -> list[str]:
     """The columns in which a row has a list. Roles are wanted at once, so the first row decides."""
-    items = row.items() if isinstance(row, Mapping) else ()
-    return [str(name) for name, value in items if isinstance(value, LISTS)]
+    return [str(name) for name, value in row.items() if isinstance(value, LISTS)]
 
 
 def read_dicts(source: Iterable[Any], request: Request) -> Reading:
@@ -126,11 +130,7 @@ def read_dicts(source: Iterable[Any], request: Request) -> Reading:
         first = next(rows)
     except StopIteration:
         return Reading(iter([from_dicts([])]))
-    if not isinstance(first, Mapping):
-        raise InputError(
-            f"Each row must be a dict of column names and values, not a {type(first).__name__}."
-        )
-    sets, roles = declared_sets(lists_in(first), request)
+    sets, roles = declared_sets(lists_in(_checked(1, first)), request)
     size = len(source) if isinstance(source, Sequence) else None
     done = 0
 
@@ -138,7 +138,7 @@ def read_dicts(source: Iterable[Any], request: Request) -> Reading:
         nonlocal done
         records = Records(sets)
         for done, row in enumerate(chain([first], rows), 1):
-            records.add(done, row)
+            records.add(done, _checked(done, row))
             if records.full:
                 yield records.take()
         if records:

@@ -30,7 +30,7 @@ class Source:
         self._file = file
         self._consumed = 0
         self._size: int | None = None
-        if file.seekable():
+        if hasattr(file, "seekable") and file.seekable():
             start = file.tell()
             self._size = file.seek(0, os.SEEK_END) - start
             file.seek(start)
@@ -88,7 +88,7 @@ class Source:
         """Whether more can be read within this time. None for a file that cannot be asked."""
         try:
             return bool(select.select([self._file], [], [], seconds)[0])
-        except (OSError, ValueError):
+        except (OSError, TypeError, ValueError):
             return None
 
     def _unzipped(self, pieces: Iterator[bytes | None]) -> Iterator[bytes | None]:
