@@ -1,6 +1,6 @@
 """Array types, and the few operations on them that NumPy lacks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -24,6 +24,12 @@ def spans(starts: Ints, lengths: Ints) -> Ints:
     offsets = offsets_of(lengths)
     indices: Ints = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
     return indices
+
+
+def blocks(size: int, length: int) -> Iterator[Ints]:
+    """Split `range(size)` into one or more blocks of about this length."""
+    length = max(1, length)
+    return (np.arange(start, min(start + length, size)) for start in range(0, size or 1, length))
 
 
 def sum_by(groups: Ints, amounts: Array, size: int = 0) -> Ints:
@@ -91,12 +97,34 @@ class Ragged(NamedTuple):
         """The row of each value."""
         return np.repeat(np.arange(self.size), self.lengths)
 
+    @property
+    def lasts(self) -> Ints:
+        """The last value of each row, which for a pattern is its outcome."""
+        return self.values[self.offsets[1:] - 1]
+
     def matrix(self) -> Ints | None:
         """The rows as a matrix, if they are equally long."""
         lengths = self.lengths
         if self.size and (lengths == lengths[0]).all():
             return self.values.reshape(self.size, lengths[0])
         return None
+
+    def padded(self, filler: int) -> Ints:
+        """The rows as a matrix, with the shorter ones filled out."""
+        if (matrix := self.matrix()) is None:
+            lengths = self.lengths
+            matrix = np.full((self.size, lengths.max(initial=0)), filler)
+            matrix[self.owners, spans(np.zeros_like(lengths), lengths)] = self.values
+        return matrix
+
+    def first_equals(self) -> Ints:
+        """For each row, the first row that is equal to it."""
+        firsts, lengths = np.empty(self.size, np.int64), self.lengths
+        for length in np.flatnonzero(np.bincount(lengths)):
+            rows = np.flatnonzero(lengths == length)
+            first, groups = group_rows(self.take(rows).padded(0).T, len(rows))
+            firsts[rows] = rows[first[groups]]
+        return firsts
 
     def take(self, rows: Ints) -> "Ragged":
         if len(rows) * 8 > self.size and (matrix := self.matrix()) is not None:
@@ -108,10 +136,3 @@ class Ragged(NamedTuple):
     def keep(self, wanted: Bools) -> "Ragged":
         """Drop the values that are not wanted, keeping every row."""
         return Ragged(offsets_of(wanted.astype(np.int8))[self.offsets], self.values[wanted])
-
-    def distinct(self) -> "Ragged":
-        """Sort each row and drop its repeats."""
-        owners = self.owners
-        first, _ = group_rows([owners, self.values], len(owners))
-        lengths = np.bincount(owners[first], minlength=self.size)
-        return Ragged(offsets_of(lengths), self.values[first])

@@ -18,5 +18,6 @@ class Roles:
     """Tokens that stand for an empty cell."""
     derive: tuple[str, ...] = ()
     inflect: str | None = None
+    window: str | None = None
     segments: dict[str, str] = field(default_factory=dict)
     """How each column's words are cut up for `derive` and `inflect`, where not by grapheme."""

@@ -1,0 +1,81 @@
+"""One named memory in one database: its transactions, and what this process keeps warm of it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from exemplar_store.core.errors import NoMemoryError
+from exemplar_store.core.evidence import Evidence
+from exemplar_store.core.layout import Layout
+from exemplar_store.store import heads
+from exemplar_store.store.caching import Cache
+from exemplar_store.store.database import Database
+from exemplar_store.store.heads import Head
+from exemplar_store.store.views import View
+
+if TYPE_CHECKING:
+    from exemplar_store.models.classifier import Classifier
+    from exemplar_store.models.spec import Spec
+    from exemplar_store.store.writing import Writer
+
+# Past this many rows, PostgreSQL's planner needs fresh statistics before autovacuum has them.
+_LARGE_WRITE = 50_000
+
+
+class Access:
+    def __init__(self, database: Database, name: str) -> None:
+        self.database = database
+        self.name = name
+        self.sql_items = 0
+        """How many items SQL has answered, which tells when a snapshot would repay its loading."""
+        self._head: Head | None = None
+        self._cache = Cache("")
+
+    @contextmanager
+    def reading(self, as_of: int | None = None) -> Iterator[View]:
+        with self.database.reading() as connection:
+            head = heads.find_head(connection, self.name, as_of, self._head)
+            if head is None:
+                raise heads.no_memory(connection, self.name)
+            self._head = head
+            yield View(connection, head)
+
+    @contextmanager
+    def writing(self, layout: Layout | None = None) -> Iterator["Writer"]:
+        """Write to the memory, creating it with this layout if it does not exist."""
+        from exemplar_store.store.writing import Writer
+
+        if layout is None and self._head is None:
+            # Only a write that can create the memory may create the database.
+            with self.reading():
+                pass
+        with self.database.writing(self.name) as connection:
+            if head := heads.find_head(connection, self.name, known=self._head):
+                writer = Writer(connection, head)
+            elif layout:
+                writer = Writer.create(connection, self.name, layout)
+            else:
+                raise heads.no_memory(connection, self.name)
+            yield writer
+            if not writer.finished:
+                connection.rollback()
+                return
+        self._head = writer.head
+        if writer.head.revision.added > _LARGE_WRITE:
+            self.database.refresh_statistics()
+
+    def layout(self) -> Layout | None:
+        """The present layout, or None if there is no such memory yet."""
+        with suppress(NoMemoryError), self.reading() as view:
+            return view.head.layout
+        return None
+
+    def cache(self, view: View) -> Cache:
+        cache = self._cache
+        if cache.epoch != view.head.epoch:
+            cache = self._cache = Cache(view.head.epoch)
+        return cache
+
+    def classifier(self, view: View, spec: "Spec", evidence: Evidence) -> "Classifier":
+        key = (str(spec), type(evidence))
+        return self.cache(view).derived(view, key, lambda: spec.classifier(evidence))

@@ -1,0 +1,1 @@
+"""The way in: from sources and edits to revisions."""

@@ -1,0 +1,73 @@
+"""Which way a source goes in: whole, as a stream, or as the new state of the memory."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from exemplar_store.access import Access
+from exemplar_store.core.batch import Rejected
+from exemplar_store.core.errors import InputError
+from exemplar_store.core.files import check_replaceable
+from exemplar_store.core.limits import VALUE_CHARACTERS
+from exemplar_store.formats import csv_cell
+from exemplar_store.intake.ingesting import ingest
+from exemplar_store.intake.receipts import Receipt
+from exemplar_store.intake.sources import Source
+from exemplar_store.intake.streaming import Stream
+from exemplar_store.intake.syncing import sync
+
+
+@dataclass(frozen=True)
+class Manner:
+    again: bool
+    sync: bool
+    key: str | None
+    dry_run: bool
+    batch_key: str | None
+    stream: str | None
+    skip_bad_rows: str | os.PathLike[str] | None
+    on_commit: Callable[[Receipt], None] | None
+
+    def __post_init__(self) -> None:
+        if self.sync + (self.stream is not None) + (self.again or self.batch_key is not None) > 1:
+            raise InputError("--sync and --stream go with no other of --sync, --stream, --again and --batch-key.")
+        if self.dry_run and not self.sync:
+            raise InputError("--dry-run shows what --sync would change. Give both.")
+        for name in (self.batch_key, self.stream):
+            if name is not None and not (0 < len(name) <= VALUE_CHARACTERS and name.isprintable()):
+                raise InputError(f"A key or stream name is 1 to {VALUE_CHARACTERS} printable characters.")
+
+
+def add(access: Access, source: Source, manner: Manner) -> Receipt:
+    with _diverting(source, manner.skip_bad_rows) as source:
+        if manner.sync and (manner.dry_run or access.layout()):
+            return sync(access, source, manner.key, manner.dry_run)
+        # A key stands for one batch, so its rows are one transaction wherever they come from.
+        if manner.stream or (source.is_endless and manner.batch_key is None and not manner.sync):
+            return Stream(access, manner.stream, manner.on_commit).run(source)
+        return ingest(access, source, manner.again, manner.batch_key)
+
+
+@contextmanager
+def _diverting(source: Source, target: str | os.PathLike[str] | None) -> Iterator[Source]:
+    """Send bad rows to a CSV file as they are met, since a stream may never end."""
+    if target is None:
+        yield source
+        return
+    path = Path(target)
+    if path.resolve() == source.path:
+        raise InputError("--skip-bad-rows names the file being read. Give it another name.")
+    try:
+        check_replaceable(path)
+        file = path.open("w", buffering=1, encoding="utf-8", errors="backslashreplace", newline="")
+    except OSError as error:
+        raise InputError(f"Cannot write {target}: {error.strerror}.") from error
+
+    def divert(row: Rejected) -> None:
+        file.write(f"{row.line},{csv_cell(row.reason)},{csv_cell(row.text)}\n")
+
+    with file:
+        file.write("line,reason,text\n")
+        yield replace(source, divert=divert)

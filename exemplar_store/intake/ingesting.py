@@ -1,0 +1,143 @@
+"""A source that goes in whole or not at all, and never twice by accident."""
+
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from typing import TypeVar
+
+from exemplar_store.access import Access
+from exemplar_store.core.batch import Batch
+from exemplar_store.core.errors import ConflictError, InputError
+from exemplar_store.core.history import Origin, Revision
+from exemplar_store.core.layout import Layout
+from exemplar_store.core.progress import notices, task
+from exemplar_store.intake.designing import confirm, design
+from exemplar_store.intake.fingerprints import Fingerprint
+from exemplar_store.intake.receipts import Receipt
+from exemplar_store.intake.sources import Feed, Source, warn_of_labels
+from exemplar_store.store.searching import count_held
+from exemplar_store.store.views import View
+from exemplar_store.store.writing import Writer
+
+T = TypeVar("T")
+
+# Fewer rows than this may begin an unrelated file by chance.
+_TELLING_ROWS = 50
+
+
+def ingest(access: Access, source: Source, again: bool, batch_key: str | None) -> Receipt:
+    existing = access.layout()
+    with source.open(existing) as feed, access.writing(first_layout(feed, existing)) as writer:
+        before = writer.before
+        if batch_key is not None and (earlier := before.keyed(batch_key)):
+            return _repeated(before, feed, earlier)
+        known = None if again or not source.path else _recognise(before, source)
+        held = known.source_rows or 0 if known else 0
+        fingerprint = Fingerprint([held])
+        _add(writer, feed, (fingerprint.update(fingerprint.skip(b, held)) for b in feed.batches))
+        if known and fingerprint.marked.get(held) != known.digest:
+            raise ConflictError(f"{source.name} changed while it was being read. Try again.")
+        details = {"already_held": held, "bad_rows": feed.skipped}
+        if not writer.head.revision.added:
+            if not known and (source.is_bytes or not before.head.latest):
+                raise no_rows(feed)
+            return Receipt.unchanged(before.head, **details)
+        path = source.path and str(source.path)
+        action = "ingest" if path else "add"
+        digest = fingerprint.digest if path or batch_key is not None else None
+        writer.finish(Origin(action, path, fingerprint.rows, digest, batch_key))
+        return Receipt.of(writer.head, **details)
+
+
+def first_layout(feed: Feed, existing: Layout | None) -> Layout | None:
+    """The layout to create the memory with, where there is none."""
+    if existing:
+        return None
+    if not feed.names:
+        raise no_rows(feed)
+    with feed.source.blamed():
+        return design(feed.names, feed.roles)
+
+
+def no_rows(feed: Feed) -> InputError:
+    rows = "only bad rows" if feed.skipped else "no rows"
+    return InputError(f"{feed.source.name or 'The input'} has {rows}, so there is nothing to store.")
+
+
+def _add(writer: Writer, feed: Feed, batches: Iterator[Batch]) -> None:
+    layout = confirm(writer.head.layout, feed.source.roles)
+    conformed = (feed.accepted(feed.exemplars(batch, layout)) for batch in batches)
+    with task("Ingesting") as advance, closing(_ahead(conformed, bool(feed.source.path))) as ready:
+        for batch in ready:
+            if writer.head.latest == 1 and not writer.head.revision.added:
+                warn_of_labels(batch, layout)
+            writer.add(batch)
+            advance(feed.reading.fraction())
+
+
+def _ahead(batches: Iterator[T], threaded: bool) -> Generator[T, None, None]:
+    """Read the next batch on another core while this one is written."""
+    if not threaded:
+        yield from batches
+        return
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = pool.submit(next, batches, None)
+            yield batch
+
+
+def _repeated(view: View, feed: Feed, earlier: Revision) -> Receipt:
+    fingerprint = Fingerprint()
+    for batch in feed.batches:
+        fingerprint.update(batch)
+    if fingerprint.digest != earlier.digest:
+        raise ConflictError(
+            f"The key {earlier.batch_key!r} came with other rows in revision {earlier.revision}. "
+            "Give each batch a key of its own."
+        )
+    return Receipt.unchanged(view.head, already_held=fingerprint.rows)
+
+
+def _recognise(view: View, source: Source) -> Revision | None:
+    """The revision that brought the longest beginning of this file, if the memory still has it."""
+    earlier = view.sources("ingest", "sync")
+    if not earlier:
+        return None
+    fingerprint = Fingerprint(revision.source_rows or 0 for revision in earlier)
+    with source.open(view.head.layout) as feed:
+        for batch in feed.batches:
+            fingerprint.update(batch)
+    path = str(source.path)
+
+    def begins_it(revision: Revision) -> bool:
+        rows = revision.source_rows or 0
+        telling = revision.source == path or rows >= min(_TELLING_ROWS, fingerprint.rows)
+        return telling and fingerprint.marked.get(rows) == revision.digest
+
+    paths = {path} | {revision.source for revision in earlier if begins_it(revision)}
+    held = {r: count_held(view, _positions(r)) for r in earlier if r.source in paths}
+    synced = max((revision.revision for revision in earlier if revision.action == "sync"), default=0)
+    matching = [r for r in held if held[r] and r.revision >= synced and begins_it(r)]
+    best = max(matching, key=lambda r: (r.source_rows, r.revision), default=None)
+    if not best or best.source_rows != fingerprint.rows:
+        for revision in held:
+            if held[revision] and revision.revision > (best.revision if best else 0):
+                raise ConflictError(
+                    f"{source.name} has been edited since revision {revision.revision} took it in, "
+                    "so adding it would double its rows. Use --sync to make the memory match the "
+                    "file, or --again to add all its rows anyway."
+                )
+    lost = sum(r.added - held[r] for r in held if r.action == "ingest" and begins_it(r))
+    if best and lost > 0 and not synced:
+        notices.warning(
+            "%s of the rows that came from %s have since been forgotten. --sync brings them back.",
+            f"{lost:,}",
+            source.name,
+        )
+    return best
+
+
+def _positions(revision: Revision) -> range:
+    """Where the rows of a source stand. After a sync, the memory holds nothing else."""
+    return range(revision.last_position + 1) if revision.action == "sync" else revision.positions

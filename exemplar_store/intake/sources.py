@@ -1,0 +1,224 @@
+"""Rows from outside, opened against a memory's layout. Errors name the source and the line."""
+
+import os
+from collections.abc import Callable, Iterator, Sized
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, fields, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from exemplar_store import formats
+from exemplar_store.core.batch import Batch, Rejected, folded
+from exemplar_store.core.errors import InputError, unknown
+from exemplar_store.core.layout import Layout, Role
+from exemplar_store.core.progress import notices
+from exemplar_store.core.roles import Roles
+from exemplar_store.formats import Reading, ReadOptions
+from exemplar_store.intake.conforming import Conformer
+
+_DECIMALS = (None, "point", "comma")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A path, a binary file, a table or some dicts, with how to read them."""
+
+    rows: Any
+    options: ReadOptions = field(default_factory=ReadOptions)
+    roles: Roles = field(default_factory=Roles)
+    decimal: str | None = None
+    divert: Callable[[Rejected], None] | None = None
+    """Takes the bad rows, which otherwise stop the work."""
+
+    @classmethod
+    def of(cls, rows: Any, **options: Any) -> "Source":
+        """Sort keyword options, as `Store.ingest` takes them, by whom they concern."""
+        decimal = options.pop("decimal", None)
+        if decimal not in _DECIMALS:
+            raise InputError(unknown("--decimal", decimal, filter(None, _DECIMALS)))
+        if "input_format" in options:
+            options["format"] = options.pop("input_format")
+        given = {name: value for name, value in options.items() if value is not None}
+        reading, roles = _take(ReadOptions, given), _take(Roles, given)
+        for name in given:
+            known = (option.name for option in (*fields(ReadOptions), *fields(Roles)))
+            raise InputError(unknown("option", name, known))
+        return cls(rows, reading, roles, decimal)
+
+    @property
+    def path(self) -> Path | None:
+        """Set for an ordinary file, which can be read twice."""
+        if not isinstance(self.rows, str | os.PathLike):
+            return None
+        path = Path(self.rows)
+        return None if path.is_fifo() or path.is_char_device() else path.resolve()
+
+    @property
+    def is_bytes(self) -> bool:
+        return isinstance(self.rows, str | os.PathLike) or hasattr(self.rows, "read")
+
+    @property
+    def is_table(self) -> bool:
+        return hasattr(self.rows, "__arrow_c_stream__")
+
+    @property
+    def is_endless(self) -> bool:
+        return not (self.path or self.is_table or (not self.is_bytes and isinstance(self.rows, Sized)))
+
+    @property
+    def name(self) -> str:
+        if isinstance(self.rows, str | os.PathLike):
+            return os.fspath(self.rows)
+        return "The input" if self.is_bytes else ""
+
+    @contextmanager
+    def open(self, layout: Layout | None) -> Iterator["Feed"]:
+        known = [column.name for column in layout.given] if layout else []
+        sets = (layout.separators if layout else {}) | self.roles.sets
+        opening = formats.read(self.rows, self.options, known=known, sets=sets)
+        with ExitStack() as stack:
+            with self.blamed():
+                reading = stack.enter_context(opening)
+            yield Feed(self, reading)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Put the source's name before what goes wrong in reading it."""
+        try:
+            yield
+        except InputError as error:
+            if self.name:
+                error.args = (f"{self.name}: {error}",)
+            raise
+
+
+class Feed:
+    """An open source. Its first batch is read at once, to know the columns."""
+
+    def __init__(self, source: Source, reading: Reading) -> None:
+        self.source = source
+        self.reading = reading
+        self.skipped = 0
+        batches = self._read()
+        first = next(batches, formats.from_dicts([]))
+        self.names = list(first.columns)
+        self.batches = chain([first], batches)
+
+    def _read(self) -> Iterator[Batch]:
+        with self.source.blamed():
+            yield from self.reading.batches
+
+    @property
+    def roles(self) -> Roles:
+        """What the user says about the columns, and what the format says of the others."""
+        said, implied = self.source.roles, self.reading.roles
+        placed = {folded(name or "") for name in (said.outcome, said.label, said.frequency, *said.ignore)}
+
+        def free(name: str | None) -> str | None:
+            return None if name is None or folded(name) in placed else name
+
+        return replace(
+            said,
+            outcome=said.outcome or (None if said.inflect or said.window else free(implied.outcome)),
+            label=said.label or free(implied.label),
+            frequency=said.frequency or free(implied.frequency),
+            ignore=(*said.ignore, *filter(free, implied.ignore)),
+            numeric=(*said.numeric, *filter(free, implied.numeric)),
+            sets=implied.sets | said.sets,
+            inflect=said.inflect or (None if said.outcome else implied.inflect),
+        )
+
+    def exemplars(self, batch: Batch, layout: Layout) -> Batch:
+        """Conform rows that are to be stored. Bad ones are left in `rejected`."""
+        with self.source.blamed():
+            batch = self._named(batch, layout)
+            conformed = Conformer(layout, decimal=self.source.decimal).conform(batch)
+            if lacking := self._lacking(batch, layout):
+                raise InputError(
+                    f"It has no column {lacking[0]!r}, which the memory needs. Add it, with empty "
+                    "cells if its values are missing."
+                )
+        return conformed
+
+    def items(self, batch: Batch, layout: Layout, needs_outcome: bool) -> Batch:
+        """Conform rows that are to be classified. What they leave out is missing."""
+        with self.source.blamed():
+            batch = self._named(batch, layout)
+            spare = set(map(folded, self.source.roles.ignore))
+            if not self.reading.named and self.reading.roles.label and not layout.label:
+                spare.add(self.reading.roles.label)
+            kept = {name: cells for name, cells in batch.columns.items() if folded(name) not in spare}
+            batch = replace(batch, columns=kept)
+            conformed = Conformer(layout, needs_outcome, self.source.decimal).conform(batch)
+        return self.accepted(conformed)
+
+    def accepted(self, batch: Batch) -> Batch:
+        """Refuse a batch that has bad rows, unless they have somewhere to go."""
+        for row in batch.rejected:
+            if self.source.divert is None:
+                place = f"{self.source.name}, line" if self.source.name else "Row"
+                raise InputError(f"{place} {row.line}: {row.reason.rstrip('.')}.")
+            self.source.divert(row)
+        self.skipped += len(batch.rejected)
+        return batch
+
+    def _named(self, batch: Batch, layout: Layout) -> Batch:
+        """Give the columns of a format that has no names those of the memory, by position."""
+        for name, separator in self.reading.roles.sets.items():
+            if (column := layout.by_name.get(folded(name))) and column.separator != separator:
+                raise InputError(
+                    f"Its column {name!r} holds sets joined by {separator!r}, but the memory's "
+                    f"does not. Change that with `exemplar alter --set`."
+                )
+        if self.reading.named or all(folded(name) in layout.by_name for name in batch.columns):
+            return batch
+        label = self.reading.roles.label
+        names = [name for name in batch.columns if name != label]
+        targets = [column.name for column in layout.coded if not column.derived]
+        if len(names) != len(targets):
+            raise InputError(
+                f"It has {len(names)} columns with no names, but the memory has {len(targets)} "
+                "features and outcome. Name the columns with --columns."
+            )
+        renamed = dict(zip(names, targets, strict=True))
+        if label and layout.label:
+            renamed[label] = layout.label.name
+        return replace(batch, columns={renamed.get(n, n): c for n, c in batch.columns.items()})
+
+    def _lacking(self, batch: Batch, layout: Layout) -> list[str]:
+        """The needed columns that a header lacks. Rows with their own keys may leave some out."""
+        source = self.source
+        kind = source.options.format or (source.path and formats.format_of(source.path))
+        if kind == "jsonl" or not (source.is_bytes or source.is_table) or layout.window:
+            return []
+        present = set(map(folded, batch.columns))
+        needed = [c.name for c in layout.coded if not c.derived and not c.optional]
+        if layout.derive:
+            from exemplar_store.lexicon import Rule
+
+            needed += [Rule.parse(text).source for text in layout.derive]
+        return [name for name in needed if folded(name) not in present]
+
+
+def warn_of_labels(batch: Batch, layout: Layout) -> None:
+    for column in layout.having(Role.FEATURE):
+        distinct = len(batch.columns[column.name].texts)
+        if distinct >= max(20, 0.9 * len(batch)) and not (column.numeric or column.separator):
+            notices.warning(
+                "The feature %r has a different value in almost every row, so it is probably a "
+                "label. If so, give it to --label or --ignore, here or in `exemplar alter`.",
+                column.name,
+            )
+
+
+def _take(kind: type[Any], options: dict[str, Any]) -> Any:
+    """Build a dataclass from the options that it has. One name stands for a list of one."""
+    chosen = {}
+    for option in fields(kind):
+        if option.name in options:
+            value = options.pop(option.name)
+            if isinstance(option.default, tuple):
+                value = (value,) if isinstance(value, str) else tuple(value)
+            chosen[option.name] = value
+    return kind(**chosen)

@@ -1,0 +1,95 @@
+"""Making a memory match a file, in one revision."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from exemplar_store.access import Access
+from exemplar_store.core.arrays import Ints, group_rows, offsets_of
+from exemplar_store.core.batch import Batch, Cells
+from exemplar_store.core.history import Origin
+from exemplar_store.intake.designing import confirm
+from exemplar_store.intake.fingerprints import Fingerprint
+from exemplar_store.intake.ingesting import no_rows
+from exemplar_store.intake.receipts import ROWS_SHOWN, Receipt
+from exemplar_store.intake.sources import Feed, Source
+from exemplar_store.store.views import Held, View
+
+
+@dataclass(frozen=True)
+class _Plan:
+    held: Held
+    old: Batch
+    new: Batch
+    fingerprint: Fingerprint
+    forgotten: Ints
+    corrected: Ints
+    corrections: Ints
+    added: Ints
+
+    @classmethod
+    def of(cls, view: View, feed: Feed, key: str | None) -> "_Plan":
+        layout = confirm(view.head.layout, feed.source.roles)
+        keyed = layout[key] if key else layout.label
+        fingerprint, parts = Fingerprint(), []
+        for batch in feed.batches:
+            fingerprint.update(batch)
+            parts.append(feed.accepted(feed.exemplars(batch, layout)))
+        new = Batch.stack(parts)
+        if not len(new):
+            raise no_rows(feed)
+        pages = [view.rows(page) for page in view.pages()]
+        held, old = Held.stack([page[0] for page in pages]), Batch.stack([page[1] for page in pages])
+
+        codes = {n: Cells.stack([old.columns[n], new.columns[n]]).codes for n in new.columns}
+        _, kinds = group_rows(codes.values(), len(old) + len(new))
+        same_old, same_new = _pairs(kinds[: len(old)], kinds[len(old) :])
+        gone = np.delete(np.arange(len(old)), same_old)
+        come = np.delete(np.arange(len(new)), same_new)
+        was = now = np.arange(0)
+        if keyed:
+            was, now = _pairs(codes[keyed.name][gone], codes[keyed.name][len(old) + come])
+        changes = (np.delete(gone, was), gone[was], come[now], np.delete(come, now))
+        return cls(held, old, new, fingerprint, *changes)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {name: len(getattr(self, name)) for name in ("added", "corrected", "forgotten")}
+
+
+def sync(access: Access, source: Source, key: str | None, dry_run: bool) -> Receipt:
+    """Rows that are in both stay. Of the others, those with the same key are corrected."""
+    with source.open(access.layout()) as feed:
+        if dry_run:
+            with access.reading() as view:
+                plan = _Plan.of(view, feed, key)
+                shown = plan.old.take(np.sort([*plan.forgotten, *plan.corrected])[:ROWS_SHOWN].astype(int))
+                details = {"dry_run": True, "rows": list(shown.rows()), "bad_rows": feed.skipped}
+                return Receipt.unchanged(view.head, **plan.sizes, **details)
+        with access.writing() as writer:
+            plan = _Plan.of(writer.before, feed, key)
+            digest = plan.fingerprint.digest
+            latest = [r.digest for r in writer.before.sources("ingest", "sync")][-1:]
+            if not any(plan.sizes.values()) and latest == [digest]:
+                return Receipt.unchanged(writer.before.head, already_held=len(plan.new))
+            writer.forget(plan.held.take(plan.forgotten))
+            writer.correct(plan.held.take(plan.corrected), plan.new.take(plan.corrections))
+            writer.add(plan.new.take(plan.added))
+            path = source.path and str(source.path)
+            writer.finish(Origin("sync", path or "-", plan.fingerprint.rows, digest))
+            return Receipt.of(writer.head, bad_rows=feed.skipped)
+
+
+def _pairs(left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    """Pair the first of each kind on the left with the first on the right, and so on."""
+    keys = [kinds.astype(np.int64) << 32 | _occurrence(kinds) for kinds in (left, right)]
+    _, lefts, rights = np.intersect1d(keys[0], keys[1], assume_unique=True, return_indices=True)
+    return lefts, rights
+
+
+def _occurrence(kinds: Ints) -> Ints:
+    """How many of the same kind came before each."""
+    order = np.argsort(kinds, kind="stable")
+    occurrence = np.empty(len(kinds), np.int64)
+    occurrence[order] = np.arange(len(kinds)) - offsets_of(np.bincount(kinds))[kinds[order]]
+    return occurrence

@@ -1,0 +1,232 @@
+"""A memory: exemplars that three models read, and the record of how they came."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, BinaryIO, overload
+
+from exemplar_store.access import Access
+from exemplar_store.core.errors import InputError
+from exemplar_store.core.history import Revision
+from exemplar_store.intake.sources import Source
+from exemplar_store.queries.classifying import Classifying
+from exemplar_store.queries.predictions import Prediction, Predictions
+
+# Each method imports what only it needs, so that a one-item query starts quickly.
+if TYPE_CHECKING:
+    from exemplar_store.intake.receipts import Receipt
+    from exemplar_store.queries.describing import Info
+    from exemplar_store.queries.evaluating import Evaluation
+    from exemplar_store.queries.weights import CueWeights, FeatureWeights
+
+Path = str | os.PathLike[str]
+Values = Mapping[str, Any]
+
+
+class Memory:
+    """Get one from `Store.ingest` or `store[name]`. Any number of threads may share it.
+
+    Wherever a method takes rows, they may be a path, a binary file, dicts, or a pandas, Polars or
+    Arrow table, and further keywords say how to read them. `as_of` asks an earlier revision.
+    """
+
+    def __init__(self, access: Access) -> None:
+        self._access = access
+
+    @property
+    def name(self) -> str:
+        return self._access.name
+
+    @property
+    def revision(self) -> int:
+        with self._access.reading() as view:
+            return view.head.latest
+
+    def __len__(self) -> int:
+        with self._access.reading() as view:
+            return view.head.revision.exemplars
+
+    def __repr__(self) -> str:
+        return f"<Memory {self.name!r} in {self._access.database.name}>"
+
+    def add(
+        self,
+        rows: Any,
+        *,
+        again: bool = False,
+        sync: bool = False,
+        key: str | None = None,
+        dry_run: bool = False,
+        batch_key: str | None = None,
+        stream: str | None = None,
+        skip_bad_rows: Path | None = None,
+        on_commit: "Callable[[Receipt], None] | None" = None,
+        **options: Any,
+    ) -> "Receipt":
+        """Add exemplars, with the options of `exemplar ingest`.
+
+        A file, list or table goes in whole or not at all. An iterator or open file is a stream,
+        committed piece by piece, and `on_commit` hears of each piece once it is durable.
+
+        >>> plurals.add([{"word": "Wug", "gender": "M", "plural": "e"}]).added  # doctest: +SKIP
+        1
+        """
+        from exemplar_store.intake.adding import Manner, add
+
+        source = Source.of([rows] if isinstance(rows, Mapping) else rows, **options)
+        manner = Manner(again, sync, key, dry_run, batch_key, stream, skip_bad_rows, on_commit)
+        return add(self._access, source, manner)
+
+    @overload
+    def classify(self, items: Values, model: str = ..., **options: Any) -> Prediction: ...  # type: ignore[overload-overlap]
+    @overload
+    def classify(self, items: object, model: str = ..., **options: Any) -> Predictions: ...
+    def classify(
+        self,
+        items: Any,
+        model: str = "ib1",
+        *,
+        explain: bool = False,
+        engine: str = "auto",
+        as_of: int | None = None,
+        **options: Any,
+    ) -> Prediction | Predictions:
+        """Predict the outcome of one item, given as a dict, or of many, all from one revision."""
+        query = Classifying(self._access, model, explain, engine, as_of)
+        if isinstance(items, Mapping):
+            return query.all(Source.of([items], **options))[0]
+        return query.all(Source.of(items, **options))
+
+    def classify_stream(
+        self,
+        items: Any,
+        model: str = "ib1",
+        *,
+        explain: bool = False,
+        engine: str = "auto",
+        as_of: int | None = None,
+        **options: Any,
+    ) -> Iterator[Predictions]:
+        """Answer the lines of a pipe as they arrive, each time from the newest revision."""
+        query = Classifying(self._access, model, explain, engine, as_of)
+        return query.each(Source.of(items, **options))
+
+    def evaluate(
+        self,
+        model: str = "ib1",
+        *,
+        folds: int | None = None,
+        seed: int = 0,
+        test: Any = None,
+        in_sample: bool = False,
+        as_of: int | None = None,
+        **options: Any,
+    ) -> "Evaluation":
+        """Score a model: by leave-one-out, unless folds, test rows or in-sample are asked for."""
+        from exemplar_store.queries.evaluating import Protocol, evaluate
+
+        source = Source.of(test, **options)
+        protocol = Protocol(folds, seed, None if test is None else source, in_sample)
+        return evaluate(self._access, model, protocol, as_of)
+
+    def weights(
+        self, model: str = "ib1", *, as_of: int | None = None
+    ) -> "FeatureWeights | CueWeights":
+        from exemplar_store.queries.weights import weights
+
+        return weights(Classifying(self._access, model, as_of=as_of))
+
+    def info(self, *, as_of: int | None = None) -> "Info":
+        from exemplar_store.queries.describing import describe
+
+        return describe(self._access, as_of)
+
+    def log(self) -> list[Revision]:
+        with self._access.reading() as view:
+            return view.log()
+
+    def rows(self, *, derived: bool = False, as_of: int | None = None) -> Iterator[dict[str, str]]:
+        """The exemplars in order of arrival, with the columns that rules made if `derived`."""
+        from exemplar_store.queries.exporting import rows
+
+        with self._access.reading(as_of) as view:
+            for batch in rows(view, derived):
+                yield from batch.rows()
+
+    def export(
+        self,
+        target: Path | BinaryIO,
+        format: str | None = None,
+        *,
+        counts: str | None = None,
+        derived: bool = False,
+        as_of: int | None = None,
+    ) -> None:
+        """Write the exemplars, or the `cue-outcome` or `cue-cue` counts. The default is CSV."""
+        from exemplar_store.core.files import writing
+        from exemplar_store.formats import format_of
+        from exemplar_store.queries.exporting import export
+
+        if not isinstance(target, str | os.PathLike):
+            return export(self._access, target, format or "csv", counts, derived, as_of)
+        with writing(target) as file:
+            format = format or format_of(target) or "csv"
+            return export(self._access, file, format, counts, derived, as_of)
+
+    def forget(
+        self,
+        where: Values | None = None,
+        *,
+        label: str | None = None,
+        revision: int | None = None,
+        purge: bool = False,
+        dry_run: bool = False,
+    ) -> "Receipt":
+        """Forget the rows that have all these values, this label, and came in this revision.
+
+        Earlier revisions keep them, unless `purge` erases every forgotten row for good.
+        """
+        from exemplar_store.intake.editing import forget, would_forget
+
+        where = dict(where or {})
+        if label is not None:
+            with self._access.reading() as view:
+                if not (column := view.head.layout.label):
+                    raise InputError(f"The memory {self.name!r} has no label. Use --where instead.")
+            where[column.name] = label
+        return (would_forget if dry_run else forget)(self._access, where, revision, purge)
+
+    def correct(self, where: Values, changes: Values) -> "Receipt":
+        """Give new values to the rows that have all of `where`. They keep their places."""
+        from exemplar_store.intake.editing import correct
+
+        return correct(self._access, where, changes)
+
+    def alter(
+        self,
+        *,
+        add: str | Sequence[str] = (),
+        rename: Mapping[str, str] | None = None,
+        feature: str | Sequence[str] = (),
+        symbolic: str | Sequence[str] = (),
+        **roles: Any,
+    ) -> "Receipt":
+        """Rename columns, then add some, then give roles and rules as `Store.ingest` does."""
+        from exemplar_store.intake.editing import alter
+
+        add, feature, symbolic = ([n] if isinstance(n, str) else n for n in (add, feature, symbolic))
+        return alter(
+            self._access, Source.of(None, **roles).roles, add, rename or {}, feature, symbolic
+        )
+
+    def check(self, *, repair: bool = False) -> list[str]:
+        """Recount everything and list what differs. `repair` then rebuilds it from the exemplars."""
+        from exemplar_store.core.history import Origin
+        from exemplar_store.store import upkeep
+
+        with self._access.reading() as view:
+            differences = list(upkeep.differences(view))
+        if repair and (differences or view.head.cue_pairs is None):
+            with self._access.writing() as writer:
+                upkeep.rebuild(writer)
+                writer.finish(Origin("repair"))
+        return differences

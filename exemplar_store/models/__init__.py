@@ -1,0 +1,1 @@
+"""IB1, AML and NDL over arrays."""

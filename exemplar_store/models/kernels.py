@@ -1,0 +1,94 @@
+"""Plain loops, interpreted for small jobs and compiled by numba for large ones.
+
+Loading numba takes longer than a small job does. A kernel allocates nothing: its caller passes
+every array, which spares compiled threads from sharing reference counts. It lives in one file
+with its helpers, because numba's cache does not notice edits to another.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from threading import Lock
+from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
+
+from exemplar_store.core.progress import notices, task
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# The interpreter takes about as long over this many steps as numba takes to load.
+_INTERPRETED_STEPS = 1_500_000
+# Short enough that a progress bar moves and Ctrl-C is prompt.
+_STEPS_PER_CHUNK = 50_000_000
+
+
+class Kernel(Generic[P, T]):
+    _lock: ClassVar[Lock] = Lock()
+    _steps: ClassVar[float] = 0
+
+    def __init__(self, function: Callable[P, T], helpers: tuple[Callable[..., Any], ...]) -> None:
+        self.plain = function
+        self._helpers = helpers
+        self._compiled: Callable[P, T] | None = None
+
+    def for_job(self, steps: float) -> Callable[P, T]:
+        """The function to run: compiled once this process has had enough work to repay it."""
+        with Kernel._lock:
+            Kernel._steps += steps
+            if self._compiled is None and Kernel._steps > _INTERPRETED_STEPS:
+                self._compiled = _compile(self.plain, self._helpers)
+        return self._compiled or self.plain
+
+
+def kernel(*helpers: Callable[..., Any]) -> Callable[[Callable[P, T]], Kernel[P, T]]:
+    """Mark a function as a kernel, naming the functions that it calls."""
+    return lambda function: Kernel(function, helpers)
+
+
+def _compile(function: Callable[P, T], helpers: tuple[Callable[..., Any], ...]) -> Callable[P, T]:
+    import numba
+    from numba.extending import register_jitable
+
+    options = {"_nrt": False, "error_model": "numpy"}
+    for helper in helpers:
+        register_jitable(forceinline=True, **options)(helper)
+    compiled = numba.njit(nogil=True, **options)(function)
+    # With no writable cache folder, every process compiles for itself.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    _announce(compiled, function.__name__.strip("_").replace("_", " "))
+    return compiled  # type: ignore[no-any-return]
+
+
+def _announce(compiled: Any, name: str) -> None:
+    from numba.core import event
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, started: Any) -> None:
+            if started.data["dispatcher"] is compiled:
+                notices.info("Compiling the kernel '%s'. This happens once.", name)
+
+        def on_end(self, ended: Any) -> None:
+            pass
+
+    event.register("numba:compile", Listener())
+
+
+def in_chunks(work: Callable[[slice], T], size: int, steps_each: float) -> list[T]:
+    """Share `size` items out over the cores, and give the results in order."""
+    if size * steps_each < _INTERPRETED_STEPS:
+        return [work(slice(0, size))]
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    length = max(1, int(min(_STEPS_PER_CHUNK / steps_each, size / (8 * (cores or 1)))))
+    chunks = [slice(start, min(start + length, size)) for start in range(0, size, length)]
+    pool = ThreadPoolExecutor(cores)
+    results: list[T] = []
+    try:
+        with task("Classifying") as advance:
+            for result in pool.map(work, chunks):
+                results.append(result)
+                advance(len(results) / len(chunks))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results

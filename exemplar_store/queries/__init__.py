@@ -1,0 +1,1 @@
+"""The way out: from a revision and a model to results."""

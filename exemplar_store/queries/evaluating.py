@@ -1,0 +1,183 @@
+"""Running a model under one protocol, and scoring it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from exemplar_store.access import Access
+from exemplar_store.core.arrays import Bools, group_rows
+from exemplar_store.core.batch import Batch, Cells
+from exemplar_store.core.errors import InputError, ModelError
+from exemplar_store.core.layout import Layout
+from exemplar_store.core.progress import notices
+from exemplar_store.core.snapshot import Exemplars
+from exemplar_store.evaluation import protocols
+from exemplar_store.evaluation.protocols import Split
+from exemplar_store.evaluation.statistics import Agreement, OutcomeScores, share
+from exemplar_store.intake.conforming import Conformer
+from exemplar_store.intake.sources import Source
+from exemplar_store.models.spec import Spec, parse_spec
+from exemplar_store.queries.predictions import Answer, Predictions
+from exemplar_store.store.views import View
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    revision: int
+    model: str
+    protocol: str
+    n: int
+    correct: int
+    """Under `--inflect`, this and all that follows from it count forms."""
+    accuracy: float
+    lambda_: float | None
+    """None, like tau, where only one outcome was observed."""
+    tau: float | None
+    ties: int
+    fallbacks: int
+    exact_matches: int
+    """Items that some remembered exemplar matched on every feature."""
+    accuracy_without_exact_matches: float | None
+    seconds: dict[str, float]
+    outcomes: dict[str, OutcomeScores] = field(repr=False)
+    confusion: dict[str, dict[str, int]] = field(repr=False)
+    predictions: Predictions = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the predictions, as the JSON of `exemplar evaluate` has it."""
+        named = {f.name.rstrip("_"): getattr(self, f.name) for f in fields(self)[:-1]}
+        return named | {"outcomes": {name: row._asdict() for name, row in self.outcomes.items()}}
+
+
+@dataclass(frozen=True)
+class Protocol:
+    folds: int | None = None
+    seed: int = 0
+    test: Source | None = None
+    in_sample: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.folds is not None) + (self.test is not None) + self.in_sample > 1:
+            raise InputError("Choose one of --loo, --folds, --test and --in-sample.")
+
+    def __str__(self) -> str:
+        if self.test:
+            return f"test on {self.test.name if self.test.path else 'the rows given'}"
+        if self.folds is not None:
+            return f"{self.folds} stratified folds, seed {self.seed}"
+        return "in-sample" if self.in_sample else "leave-one-out"
+
+
+def evaluate(access: Access, model: str, protocol: Protocol, as_of: int | None) -> Evaluation:
+    started, predicting = perf_counter(), 0.0
+    with access.reading(as_of) as view:
+        layout, revision = view.head.layout, view.head.revision.revision
+        spec = parse_spec(model, layout)
+        if layout.outcome.separator:
+            raise ModelError(
+                f"The outcome {layout.outcome.name!r} is a set, and `evaluate` scores one outcome "
+                "for each row. `classify` and `weights` work on this memory."
+            )
+        rows, splits = _splits(access, view, spec, protocol)
+        vocabulary = view.vocabulary
+
+    answers, exact, scoring = [], np.zeros(len(rows), np.bool_), 0.0
+    for split in splits:
+        classifier = spec.classifier(split.memory)
+        classifier.prepare(split.memory, split.items.values.size)
+        ready = perf_counter()
+        decisions = classifier.decide(split.memory, split.items.values, split.held_out)
+        decided = perf_counter()
+        answers.append(Answer(split.items, decisions, split.rows, split.chosen))
+        exact[split.rows] = split.exact_matches(spec)
+        predicting, scoring = predicting + decided - ready, scoring + perf_counter() - decided
+    seconds = {"load": perf_counter() - started - predicting - scoring, "predict": predicting}
+
+    predictions = Predictions(revision, spec, layout, vocabulary, rows, answers)
+    observed = rows.columns[layout.outcome.name]
+    predicted = _by_form(predictions, rows, layout) if layout.inflect else predictions.winners
+    agreement = Agreement.of(observed, predicted)
+    right: Bools = agreement.observed == agreement.predicted
+    return Evaluation(
+        revision=revision,
+        model=str(spec),
+        protocol=str(protocol),
+        n=agreement.n,
+        correct=agreement.correct,
+        accuracy=agreement.correct / agreement.n,
+        lambda_=agreement.lambda_,
+        tau=agreement.tau,
+        ties=int(predictions.by_row([answer.decisions.tied for answer in answers]).sum()),
+        fallbacks=int(predictions.by_row([answer.decisions.fallback for answer in answers]).sum()),
+        exact_matches=int(exact.sum()),
+        accuracy_without_exact_matches=share(int(right[~exact].sum()), int((~exact).sum())),
+        seconds=seconds,
+        outcomes=agreement.by_outcome,
+        confusion=agreement.confusion,
+        predictions=predictions,
+    )
+
+
+def _splits(
+    access: Access, view: View, spec: Spec, protocol: Protocol
+) -> tuple[Batch, Iterable[Split]]:
+    """The rows to be scored, and the splits that between them test each once."""
+    cache, layout = access.cache(view), view.head.layout
+    if protocol.test:
+        rows = _test_rows(protocol.test, layout, spec)
+        memory = cache.snapshot(view, spec.by_type)
+        return rows, [protocols.on_items(memory, memory.vocabulary.items(rows, layout))]
+    exemplars = cache.exemplars(view)
+    if not len(exemplars):
+        raise ModelError("The memory holds no exemplar to test. Ingest some first.")
+    rows = _own_rows(view, exemplars)
+    if spec.by_type:
+        exemplars = exemplars.by_type()
+    if protocol.folds is not None:
+        return rows, protocols.folds(exemplars, protocol.folds, protocol.seed)
+    memory = cache.snapshot(view, spec.by_type)
+    split = protocols.in_sample if protocol.in_sample else protocols.leave_one_out
+    return rows, [split(exemplars, memory)]
+
+
+def _test_rows(source: Source, layout: Layout, spec: Spec) -> Batch:
+    with source.open(layout) as feed:
+        rows = feed.items(Batch.stack(list(feed.batches)), layout, needs_outcome=True)
+    if not len(rows):
+        raise InputError(f"{source.name or 'The test set'} has no rows to test.")
+    for feature in spec.features:
+        if not any(rows.columns[feature.name].texts):
+            notices.warning("The feature %r is missing in every test item.", feature.name)
+    return rows
+
+
+def _own_rows(view: View, exemplars: Exemplars) -> Batch:
+    layout = exemplars.layout
+    if layout.inflect:
+        pages = (view.rows(page) for page in view.pages())
+        return Batch.stack([batch.take(held.frequency > 0) for held, batch in pages])
+    outcomes = exemplars.vocabulary.cells(exemplars.patterns.values, layout, layout.outcome)
+    columns = {layout.outcome.name: Cells(outcomes.texts, outcomes.codes[exemplars.rows])}
+    if layout.label:
+        columns[layout.label.name] = exemplars.labels
+    return Batch(columns, exemplars.positions)
+
+
+def _by_form(predictions: Predictions, rows: Batch, layout: Layout) -> Cells:
+    """The observed outcome where the form is right, and else the change to the predicted form.
+
+    Rows with the same word and features are variants, and the form of any of them is right.
+    """
+    from exemplar_store.lexicon import changes
+
+    bases, forms = (rows.columns[name] for name in layout.inflect)
+    alike = [bases.codes, *(rows.columns[feature.name].codes for feature in layout.features)]
+    words = group_rows(alike, len(rows))[1].tolist()
+    variants = set(zip(words, forms.tolist(), strict=True))
+    guessed = [record["form"] for record in predictions.records()]
+    right = [pair in variants for pair in zip(words, guessed, strict=True)]
+    credited = [form if ok else guess for form, guess, ok in zip(forms.tolist(), guessed, right, strict=True)]
+    return changes(bases, Cells.of(credited), Conformer(layout).segmentation(layout.inflect[0]))

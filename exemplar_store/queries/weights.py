@@ -1,0 +1,65 @@
+"""What a model has derived from the counts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from exemplar_store.core.arrays import Floats
+from exemplar_store.core.errors import ModelError
+from exemplar_store.models.ib1 import IB1
+from exemplar_store.models.ndl import NDL
+from exemplar_store.models.spec import parse_spec
+from exemplar_store.queries.classifying import Classifying
+
+
+@dataclass(frozen=True)
+class FeatureWeights:
+    """IB1's weight of each feature: `weights["gender"]`."""
+
+    revision: int
+    model: str
+    features: list[str]
+    values: Floats
+
+    header = ("feature", "weight")
+
+    def __getitem__(self, feature: str) -> float:
+        return dict(self.rows())[feature]
+
+    def rows(self) -> Iterator[tuple[str, float]]:
+        return zip(self.features, self.values.tolist(), strict=True)
+
+
+@dataclass(frozen=True)
+class CueWeights:
+    """NDL's weight from each cue to each outcome: `weights["Agent=Group", "pohtia"]`."""
+
+    revision: int
+    model: str
+    cues: list[str] = field(repr=False)
+    outcomes: list[str] = field(repr=False)
+    values: Floats
+    """One row for each cue."""
+
+    header = ("cue", "outcome", "weight")
+
+    def __getitem__(self, pair: tuple[str, str]) -> float:
+        return float(self.values[self.cues.index(pair[0]), self.outcomes.index(pair[1])])
+
+    def rows(self) -> Iterator[tuple[str, str, float]]:
+        for cue, weights in zip(self.cues, self.values, strict=True):
+            for outcome, weight in zip(self.outcomes, weights.tolist(), strict=True):
+                yield cue, outcome, weight
+
+
+def weights(query: Classifying) -> FeatureWeights | CueWeights:
+    with query.access.reading(query.as_of) as view:
+        layout = view.head.layout
+        spec = parse_spec(query.model, layout)
+        model = query.access.classifier(view, spec, query.evidence(view, spec, items=0))
+    origin = (view.head.revision.revision, str(spec))
+    if isinstance(model, IB1):
+        return FeatureWeights(*origin, [f.name for f in spec.features], model.weights.copy())
+    if isinstance(model, NDL):
+        cues = model.vocabulary.cue_names(model.cues, layout)
+        return CueWeights(*origin, cues, model.vocabulary.names(model.outcomes), model.weights.copy())
+    raise ModelError(f"{spec.name} has no weights. Use --model ib1 or --model ndl.")

@@ -1,0 +1,1 @@
+"""Tables, transactions, counts, SQL evidence and snapshots: all that knows SQLAlchemy."""

@@ -1,0 +1,94 @@
+"""What a process keeps of a memory between queries, and how it catches up."""
+
+from collections import deque
+from collections.abc import Callable, Hashable
+from threading import RLock
+from typing import Any, TypeVar
+
+from exemplar_store.core.history import Revision
+from exemplar_store.core.patterns import Counts
+from exemplar_store.core.snapshot import Exemplars, Snapshot
+from exemplar_store.core.vocabulary import Vocabulary
+from exemplar_store.store.sql_evidence import SqlEvidence
+from exemplar_store.store.tables import patterns
+from exemplar_store.store.views import View
+
+T = TypeVar("T")
+
+_DERIVED_KEPT = 16
+
+
+class Cache:
+    """Serves the views of one epoch of one memory, from any thread."""
+
+    def __init__(self, epoch: str) -> None:
+        self.epoch = epoch
+        self._lock = RLock()
+        self._vocabulary = Vocabulary()
+        self._counts: tuple[Revision, Counts] | None = None
+        self._exemplars: tuple[Revision, Exemplars] | None = None
+        self._resampled: tuple[tuple[Revision, bool], Snapshot] | None = None
+        self._derived: tuple[Revision | None, dict[Hashable, Any]] = (None, {})
+        # A few, since another thread's transaction may have begun before the newest revision.
+        self._snapshots: deque[tuple[Revision, Snapshot]] = deque(maxlen=3)
+
+    @property
+    def has_snapshot(self) -> bool:
+        return bool(self._snapshots)
+
+    def derived(self, view: View, key: Hashable, make: Callable[[], T]) -> T:
+        """Keep a few things that were computed from the revision last asked about."""
+        revision, kept = self._derived
+        if revision != view.head.revision or (key not in kept and len(kept) >= _DERIVED_KEPT):
+            revision, kept = self._derived = view.head.revision, {}
+        if key not in kept:
+            kept[key] = make()
+        return kept[key]  # type: ignore[no-any-return]
+
+    def sql(self, view: View) -> SqlEvidence:
+        with self._lock:
+            self._share_vocabulary(view)
+            return SqlEvidence(view, self._counts_of(view), lambda: self.snapshot(view))
+
+    def snapshot(self, view: View, by_type: bool = False) -> Snapshot:
+        with self._lock:
+            self._share_vocabulary(view)
+            if view.head.is_latest and not by_type:
+                return self._latest(view)
+            key = (view.head.revision, by_type)
+            if self._resampled is None or self._resampled[0] != key:
+                exemplars = self.exemplars(view)
+                self._resampled = key, (exemplars.by_type() if by_type else exemplars).snapshot()
+            return self._resampled[1]
+
+    def exemplars(self, view: View) -> Exemplars:
+        with self._lock:
+            self._share_vocabulary(view)
+            if self._exemplars is None or self._exemplars[0] != view.head.revision:
+                self._exemplars = view.head.revision, view.exemplars()
+            return self._exemplars[1]
+
+    def _latest(self, view: View) -> Snapshot:
+        revision = view.head.revision
+        for earlier, snapshot in reversed(self._snapshots):
+            if earlier == revision:
+                return snapshot
+            if earlier.revision < revision.revision and earlier.layout == revision.layout:
+                changed = view.changed_since(earlier)
+                snapshot = snapshot.advanced(view.vocabulary, self._counts_of(view), changed)
+                break
+        else:
+            held = view.all_patterns(patterns.c.frequency > 0)
+            snapshot = Snapshot.of(view.head.layout, view.vocabulary, held, self._counts_of(view))
+        if not self._snapshots or self._snapshots[-1][0].revision < revision.revision:
+            self._snapshots.append((revision, snapshot))
+        return snapshot
+
+    def _counts_of(self, view: View) -> Counts:
+        if self._counts is None or self._counts[0] != view.head.revision:
+            self._counts = view.head.revision, view.counts()
+        return self._counts[1]
+
+    def _share_vocabulary(self, view: View) -> None:
+        if len(self._vocabulary) <= view.head.next_value:
+            view.vocabulary = self._vocabulary = view.extended(self._vocabulary)

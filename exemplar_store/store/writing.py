@@ -1,0 +1,217 @@
+"""One write: exemplars added, corrected and forgotten, and the revision that records it."""
+
+import secrets
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+
+import numpy as np
+import orjson
+import sqlalchemy as sa
+
+from exemplar_store.core import limits
+from exemplar_store.core.arrays import Ints, Ragged, group_rows
+from exemplar_store.core.batch import MISSING, Batch
+from exemplar_store.core.errors import LimitError
+from exemplar_store.core.history import Origin, Revision
+from exemplar_store.core.layout import Layout, Role
+from exemplar_store.core.patterns import NEVER, Patterns, digests
+from exemplar_store.core.vocabulary import Value, encode
+from exemplar_store.store import bulk, heads
+from exemplar_store.store.heads import Head
+from exemplar_store.store.tables import exemplars, memories, patterns, revisions, values
+from exemplar_store.store.tallies import Tallies
+from exemplar_store.store.views import Held, View
+
+_UPDATE_MEMORY = memories.update().where(memories.c.id == sa.bindparam("memory"))
+
+
+def new_epoch() -> str:
+    return secrets.token_hex(8)
+
+
+class Writer(View):
+    """A view of the revision in the making. Nothing of it lasts unless `finish` is called."""
+
+    def __init__(self, connection: sa.Connection, head: Head) -> None:
+        number = head.latest + 1
+        revision = replace(head.revision, revision=number, added=0, corrected=0, forgotten=0)
+        super().__init__(connection, replace(head, latest=number, revision=revision))
+        self.before = View(connection, head)
+        self.tallies = Tallies(self)
+        self.finished = False
+
+    @classmethod
+    def create(cls, connection: sa.Connection, name: str, layout: Layout) -> "Writer":
+        epoch = new_epoch()
+        memory = connection.execute(
+            memories.insert()
+            .values(name=name, epoch=epoch, revision=0, next_value=0, next_pattern=0)
+        ).inserted_primary_key
+        assert memory is not None
+        nothing = dict.fromkeys(("added", "corrected", "forgotten", "exemplars", "tokens"), 0)
+        start = Revision("", revision=0, time="", last_position=0, layout=0, purged=0, **nothing)  # type: ignore[arg-type]
+        writer = cls(connection, Head(memory[0], name, epoch, 0, 0, 0, 0, start, layout))
+        writer.set_layout(layout)
+        return writer
+
+    def set_layout(self, layout: Layout) -> None:
+        number = self.head.latest
+        heads.save_layout(self.connection, self.head.id, number, layout)
+        self.head = replace(
+            self.head, layout=layout, revision=replace(self.head.revision, layout=number)
+        )
+        self._number([(feature.id, MISSING) for feature in layout.features])
+
+    def add(self, batch: Batch) -> None:
+        """Add rows that conform to the layout, after all that came before."""
+        start = self.head.revision.last_position + 1
+        self.put(batch, np.arange(start, start + len(batch)))
+        self._record(added=len(batch), last_position=len(batch))
+
+    def correct(self, held: Held, batch: Batch) -> None:
+        """Put rows in the places of these exemplars."""
+        self._remove(held)
+        self.put(batch, held.positions)
+        self._record(corrected=len(held))
+
+    def forget(self, held: Held) -> None:
+        self._remove(held)
+        self._record(forgotten=len(held))
+
+    def clear(self) -> None:
+        """Remove every exemplar, so that each can be put back under a new layout."""
+        self.connection.execute(
+            exemplars.update().where(self.present).values(removed=self.head.latest)
+        )
+        self.tallies.clear()
+        self._record(exemplars=-self.head.revision.exemplars, tokens=-self.head.revision.tokens)
+
+    def put(self, batch: Batch, positions: Ints) -> None:
+        if not len(batch):
+            return
+        layout = self.head.layout
+        frequency = np.ones(len(batch), np.int64)
+        if layout.frequency:
+            cells = batch.columns[layout.frequency.name]
+            frequency = np.array(list(map(int, cells.texts)), np.int64)[cells.codes]
+        if self.head.revision.tokens + frequency.sum(dtype=np.float64) > limits.TOKENS:
+            raise LimitError(
+                f"The frequencies would add up to more than {limits.TOKENS:,}. Scale them down."
+            )
+        coded = {column.name: batch.columns[column.name] for column in layout.coded}
+        distinct, rows = group_rows([cells.codes for cells in coded.values()], len(batch))
+        # New patterns are numbered in their order of arrival.
+        arrival = np.argsort(distinct)
+        distinct, rows = distinct[arrival], np.argsort(arrival)[rows]
+        known = self.head.next_pattern
+        before = self._find(encode(Batch(coded, batch.lines).take(distinct), layout, self._number))
+        order = np.argsort(before.ids)
+        before, rows = before.take(order), np.argsort(order)[rows]
+
+        self._insert(batch, Held(positions, before.ids[rows], frequency))
+        self.tallies.add(before, before.recounted(rows, frequency, positions), before.ids >= known)
+        self._record(exemplars=len(batch), tokens=int(frequency.sum()))
+
+    def finish(self, origin: Origin) -> Revision:
+        time = datetime.now(UTC).isoformat(timespec="seconds")
+        head = self.head
+        revision = replace(head.revision, time=time, **asdict(origin))
+        self.connection.execute(revisions.insert(), {"memory": head.id, **vars(revision)})
+        state = {
+            "memory": head.id,
+            "epoch": head.epoch,
+            "revision": head.latest,
+            "next_value": head.next_value,
+            "next_pattern": head.next_pattern,
+            "cue_pairs": self.tallies.cue_pairs,
+        }
+        self.connection.execute(_UPDATE_MEMORY, state)
+        self.head = replace(head, revision=revision, cue_pairs=self.tallies.cue_pairs)
+        self.finished = True
+        return revision
+
+    def _record(self, **gains: int) -> None:
+        revision = self.head.revision
+        totals = {name: getattr(revision, name) + gain for name, gain in gains.items()}
+        self.head = replace(self.head, revision=replace(revision, **totals))
+
+    def _remove(self, held: Held) -> None:
+        if not len(held):
+            return
+        chosen = exemplars.update().where(
+            self.present, self.among(exemplars.c.position, held.positions)
+        )
+        self.connection.execute(chosen.values(removed=self.head.latest))
+        before, rows = self.patterns_of(held.patterns)
+        self.tallies.remove(before, before.recounted(rows, held.frequency, held.positions))
+        self._record(exemplars=-len(held), tokens=-int(held.frequency.sum()))
+
+    def _number(self, wanted: list[Value]) -> Ints:
+        """The ids of values, storing those that are new."""
+        texts = list({text for _, text in wanted})
+        query = self.select(values, "id", "column_id", "text")
+        found, columns, texts = self.fetch(query.where(self.among(values.c.text, texts)))
+        ids = dict(zip(zip(columns.tolist(), texts, strict=True), found.tolist(), strict=True))
+        new = [value for value in wanted if value not in ids]
+        start = self.head.next_value
+        ids.update(zip(new, range(start, start + len(new)), strict=True))
+        self.head = replace(self.head, next_value=start + len(new))
+        bulk.insert(
+            self.connection,
+            values,
+            {
+                "memory": self.head.id,
+                "id": np.arange(start, start + len(new)),
+                "column_id": np.array([column for column, _ in new], np.int64),
+                "text": [text for _, text in new],
+                "frequency": 0,
+                "first_position": NEVER,
+            },
+        )
+        return np.array([ids[value] for value in wanted], np.int64)
+
+    def _find(self, rows: Ragged) -> Patterns:
+        """The stored state of these distinct patterns. New ones get the next ids."""
+        ids, frequency = np.full(rows.size, -1), np.zeros(rows.size, np.int64)
+        first = np.full(rows.size, NEVER)
+        stored = self.patterns_where(self.among(patterns.c.digest, np.sort(digests(rows))))
+        # The digest only finds candidates. The values decide.
+        both = Ragged.stack([stored.values, rows])
+        twins = both.first_equals()[len(stored) :]
+        old = twins < len(stored)
+        twins = twins[old]
+        ids[old], frequency[old] = stored.ids[twins], stored.frequency[twins]
+        first[old] = stored.first[twins]
+        start, count = self.head.next_pattern, rows.size - len(twins)
+        ids[~old] = np.arange(start, start + count)
+        self.head = replace(self.head, next_pattern=start + count)
+        return Patterns(ids, rows, frequency, first)
+
+    def _insert(self, batch: Batch, held: Held) -> None:
+        layout = self.head.layout
+        # Rows go in by whichever index is hardest to keep in the page cache.
+        if layout.label:
+            labels = batch.columns[layout.label.name]
+            texts = labels.texts
+            ranks = np.argsort(sorted(range(len(texts)), key=texts.__getitem__))
+            order = np.argsort(ranks[labels.codes], kind="stable")
+        else:
+            order = np.argsort(held.patterns, kind="stable")
+        held = held.take(order)
+        columns: dict[str, bulk.Column] = {
+            "memory": self.head.id,
+            "added": self.head.latest,
+            "position": held.positions,
+            "pattern": held.patterns,
+            "frequency": held.frequency if layout.frequency else 1,
+        }
+        if layout.label:
+            columns["label"] = [texts[code] or None for code in labels.codes[order].tolist()]
+        if ignored := layout.having(Role.IGNORED):
+            keys = [str(column.id) for column in ignored]
+            cells = [batch.columns[column.name].take(order).tolist() for column in ignored]
+            columns["ignored"] = [
+                orjson.dumps(dict(zip(keys, row, strict=True))).decode()
+                for row in zip(*cells, strict=True)
+            ]
+        bulk.insert(self.connection, exemplars, columns)

@@ -1,0 +1,103 @@
+"""A store: the named memories of one database."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+from exemplar_store.access import Access
+from exemplar_store.core.batch import clean
+from exemplar_store.core.errors import InputError, NoMemoryError
+from exemplar_store.core.limits import VALUE_CHARACTERS
+from exemplar_store.memory import Memory
+from exemplar_store.store import heads
+from exemplar_store.store.database import Database
+
+Location = str | os.PathLike[str]
+
+
+class Store:
+    def __init__(self, location: Location) -> None:
+        self._database = Database(location)
+        self._memories: dict[str, Memory] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Store {self._database.name}>"
+
+    def __iter__(self) -> Iterator[str]:
+        """The names of the memories."""
+        with suppress(NoMemoryError), self._database.reading() as connection:
+            return iter(heads.names(connection))
+        return iter(())
+
+    def __getitem__(self, name: str) -> Memory:
+        """An existing memory."""
+        memory = self.memory(name)
+        len(memory)
+        return memory
+
+    def close(self) -> None:
+        self._memories.clear()
+        self._database.close()
+
+    def memory(self, name: str) -> Memory:
+        """The memory of this name, which the first `add` creates if there is none."""
+        name = _checked(name)
+        return self._memories.setdefault(name, Memory(Access(self._database, name)))
+
+    def ingest(self, name: str, rows: Any, **options: Any) -> Memory:
+        """Add rows to a memory, creating it the first time. The options are those of `Memory.add`.
+
+        The first ingest sets the roles of the columns: `outcome` (by default the last), `label`,
+        `frequency`, `ignore`, `numeric`, `sets`, `missing`, `derive`, `inflect` and `segments`.
+        """
+        memory = self.memory(name)
+        memory.add(rows, **options)
+        return memory
+
+    def drop(self, name: str) -> None:
+        """Remove a memory with all its history."""
+        from exemplar_store.store import upkeep
+
+        with Access(self._database, _checked(name)).writing() as writer:
+            upkeep.drop(writer)
+        self._memories.pop(writer.head.name, None)
+
+    def copy(self, name: str, target: Location, new_name: str | None = None) -> None:
+        """Copy a memory, with all its history, to another database of either kind or this one."""
+        from exemplar_store.store.copying import copy
+
+        name, new_name = self[name].name, _checked(new_name or name)
+        with Store(target) as other, other._database.writing(new_name) as destination:
+            with self._database.reading() as source:
+                copy(source, name, destination, new_name)
+
+    def backup(self, target: Location) -> None:
+        """Copy every memory, as they all stand at one moment, to a new SQLite file."""
+        from exemplar_store.core.files import replacing
+        from exemplar_store.store.copying import copy
+
+        if "://" in os.fspath(target):
+            raise InputError("A backup is a SQLite file. `exemplar copy` writes to PostgreSQL.")
+        if Path(target).exists():
+            raise InputError(f"{target} exists, and a backup overwrites nothing. Choose a new name.")
+        with self._database.reading() as source, replacing(target) as draft, Store(draft) as other:
+            with other._database.writing("") as destination:
+                for name in heads.names(source):
+                    copy(source, name, destination, name)
+            # A file in WAL mode cannot be opened in a read-only folder.
+            other._database.maintain("PRAGMA journal_mode = DELETE")
+
+
+def _checked(name: str) -> str:
+    cleaned = clean(name)
+    if not (0 < len(cleaned) <= VALUE_CHARACTERS and cleaned.isprintable()):
+        raise InputError(f"A memory's name is 1 to {VALUE_CHARACTERS} printable characters.")
+    return cleaned
