@@ -77,7 +77,7 @@ class Memory:
         return add(self._access, source, manner)
 
     @overload
-    def classify(self, items: Values, model: str = ..., **options: Any) -> Prediction: ...  # type: ignore[overload-overlap]
+    def classify(self, items: Values, model: str = ..., **options: Any) -> Prediction: ...
     @overload
     def classify(self, items: object, model: str = ..., **options: Any) -> Predictions: ...
     def classify(
@@ -213,13 +213,15 @@ class Memory:
         """Rename columns, then add some, then give roles and rules as `Store.ingest` does."""
         from exemplar_store.intake.editing import alter
 
-        add, feature, symbolic = ([n] if isinstance(n, str) else n for n in (add, feature, symbolic))
+        add, feature, symbolic = (
+            [n] if isinstance(n, str) else n for n in (add, feature, symbolic)
+        )
         return alter(
             self._access, Source.of(None, **roles).roles, add, rename or {}, feature, symbolic
         )
 
     def check(self, *, repair: bool = False) -> list[str]:
-        """Recount everything and list what differs. `repair` then rebuilds it from the exemplars."""
+        """Recount everything and list what differs. `repair` then rebuilds the counts."""
         from exemplar_store.core.history import Origin
         from exemplar_store.store import upkeep
 

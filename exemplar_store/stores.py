@@ -29,12 +29,12 @@ class Store:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<Store {self._database.name}>"
+        return f"<Store {self.location}>"
 
     def __iter__(self) -> Iterator[str]:
-        """The names of the memories."""
-        with suppress(NoMemoryError), self._database.reading() as connection:
-            return iter(heads.names(connection))
+        """The names of the memories, of which a database not yet created has none."""
+        with suppress(NoMemoryError):
+            return iter(self.names())
         return iter(())
 
     def __getitem__(self, name: str) -> Memory:
@@ -42,6 +42,15 @@ class Store:
         memory = self.memory(name)
         len(memory)
         return memory
+
+    @property
+    def location(self) -> str:
+        """The path, or the URL without its password."""
+        return self._database.name
+
+    def names(self) -> list[str]:
+        with self._database.reading() as connection:
+            return heads.names(connection)
 
     def close(self) -> None:
         self._memories.clear()
@@ -75,9 +84,12 @@ class Store:
         from exemplar_store.store.copying import copy
 
         name, new_name = self[name].name, _checked(new_name or name)
-        with Store(target) as other, other._database.writing(new_name) as destination:
-            with self._database.reading() as source:
-                copy(source, name, destination, new_name)
+        with (
+            Store(target) as other,
+            other._database.writing(new_name) as destination,
+            self._database.reading() as source,
+        ):
+            copy(source, name, destination, new_name)
 
     def backup(self, target: Location) -> None:
         """Copy every memory, as they all stand at one moment, to a new SQLite file."""
@@ -87,7 +99,9 @@ class Store:
         if "://" in os.fspath(target):
             raise InputError("A backup is a SQLite file. `exemplar copy` writes to PostgreSQL.")
         if Path(target).exists():
-            raise InputError(f"{target} exists, and a backup overwrites nothing. Choose a new name.")
+            raise InputError(
+                f"{target} exists, and a backup overwrites nothing. Choose a new name."
+            )
         with self._database.reading() as source, replacing(target) as draft, Store(draft) as other:
             with other._database.writing("") as destination:
                 for name in heads.names(source):

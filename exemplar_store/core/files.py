@@ -37,9 +37,11 @@ def replacing(target: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 @contextmanager
-def writing(target: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Open a file to write, gzipped if its name says so."""
+def writing(target: str | os.PathLike[str], keep: str | None = None) -> Iterator[BinaryIO]:
+    """Open a file to write, gzipped if its name says so. It must not be the input to `keep`."""
     path = Path(target)
+    if keep and path.resolve() == Path(keep).resolve():
+        raise InputError(f"{target} is the file being read. Choose another name to write to.")
     if path.is_fifo() or path.is_char_device():
         with path.open("wb") as file:
             yield file

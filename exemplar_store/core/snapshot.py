@@ -35,7 +35,11 @@ class Snapshot(Evidence):
 
     @classmethod
     def of(
-        cls, layout: Layout, vocabulary: Vocabulary, patterns: Patterns, counts: Counts | None = None
+        cls,
+        layout: Layout,
+        vocabulary: Vocabulary,
+        patterns: Patterns,
+        counts: Counts | None = None,
     ) -> "Snapshot":
         """Hold patterns, given in order of id. They are counted unless `counts` is at hand."""
         patterns = patterns.keep(patterns.frequency > 0)

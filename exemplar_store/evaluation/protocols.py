@@ -49,14 +49,18 @@ def on_items(memory: Snapshot, items: Items) -> Split:
 
 
 def in_sample(exemplars: Exemplars, memory: Snapshot) -> Split:
-    return Split(memory, Items(exemplars.patterns.values), np.arange(len(exemplars)), exemplars.rows)
+    return Split(
+        memory, Items(exemplars.patterns.values), np.arange(len(exemplars)), exemplars.rows
+    )
 
 
 def leave_one_out(exemplars: Exemplars, memory: Snapshot) -> Split:
     """Test each exemplar without its own entry."""
     entries, rows, patterns = exemplars.entries, exemplars.rows, exemplars.patterns
     if not entries.any():
-        raise InputError("Leave-one-out needs two entries or more. Ingest more, or use --in-sample.")
+        raise InputError(
+            "Leave-one-out needs two entries or more. Ingest more, or use --in-sample."
+        )
     frequency = sum_by(entries, exemplars.frequency)[entries]
     distinct, chosen = group_rows([rows, frequency], len(rows))
     rows, frequency = rows[distinct], frequency[distinct]
@@ -77,7 +81,9 @@ def folds(exemplars: Exemplars, count: int, seed: int) -> Iterator[Split]:
         )
     if seed < 0:
         raise InputError("--seed must be 0 or more.")
-    first, outcomes = group_rows([exemplars.patterns.values.lasts[exemplars.rows[entries]]], len(entries))
+    first, outcomes = group_rows(
+        [exemplars.patterns.values.lasts[exemplars.rows[entries]]], len(entries)
+    )
     # The raw stream of a bit generator, unlike `shuffle`, stays the same in every NumPy.
     shuffled = np.random.PCG64(seed).random_raw(len(entries))
     fold_of = np.empty(len(entries), np.int64)

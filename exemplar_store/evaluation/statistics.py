@@ -45,13 +45,15 @@ class Agreement:
 
     @property
     def lambda_(self) -> float | None:
-        """The share of errors saved, against always guessing the commonest outcome (Menard 1995)."""
+        """The share of errors saved, against always guessing the commonest outcome."""
         return self._saved(self.n - int(self._sizes(self.observed).max()))
 
     @property
     def tau(self) -> float | None:
         """The same, against guessing each outcome as often as it occurs."""
-        return self._saved(sum(n * (self.n - n) for n in self._sizes(self.observed).tolist()) / self.n)
+        return self._saved(
+            sum(n * (self.n - n) for n in self._sizes(self.observed).tolist()) / self.n
+        )
 
     @property
     def confusion(self) -> dict[str, dict[str, int]]:

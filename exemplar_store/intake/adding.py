@@ -32,15 +32,28 @@ class Manner:
 
     def __post_init__(self) -> None:
         if self.sync + (self.stream is not None) + (self.again or self.batch_key is not None) > 1:
-            raise InputError("--sync and --stream go with no other of --sync, --stream, --again and --batch-key.")
+            raise InputError(
+                "--sync and --stream go with no other of --sync, --stream, --again and --batch-key."
+            )
         if self.dry_run and not self.sync:
             raise InputError("--dry-run shows what --sync would change. Give both.")
         for name in (self.batch_key, self.stream):
             if name is not None and not (0 < len(name) <= VALUE_CHARACTERS and name.isprintable()):
-                raise InputError(f"A key or stream name is 1 to {VALUE_CHARACTERS} printable characters.")
+                raise InputError(
+                    f"A key or stream name is 1 to {VALUE_CHARACTERS} printable characters."
+                )
 
 
 def add(access: Access, source: Source, manner: Manner) -> Receipt:
+    receipt = _add(access, source, manner)
+    if source.is_bytes or receipt.revision == 1:
+        with access.reading() as view:
+            if view.head.latest == receipt.revision:
+                return replace(receipt, outcomes=view.count_outcomes())
+    return receipt
+
+
+def _add(access: Access, source: Source, manner: Manner) -> Receipt:
     with _diverting(source, manner.skip_bad_rows) as source:
         if manner.sync and (manner.dry_run or access.layout()):
             return sync(access, source, manner.key, manner.dry_run)

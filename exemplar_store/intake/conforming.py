@@ -29,7 +29,9 @@ class Conformer:
         batch = replace(batch, columns={self._given(n).name: c for n, c in batch.columns.items()})
         if layout.window:
             batch = self._slide(batch, layout.window)
-        if layout.frequency and (layout.frequency.name not in batch.columns or not self.needs_outcome):
+        if layout.frequency and (
+            layout.frequency.name not in batch.columns or not self.needs_outcome
+        ):
             batch.columns[layout.frequency.name] = Cells.constant("1", len(batch))
         faults: Faults = {}
         columns = {c.name: self.canonical(c, batch.column(c.name), faults) for c in layout.given}
@@ -53,7 +55,9 @@ class Conformer:
         from exemplar_store.intake import numbers
 
         if column.role == Role.FREQUENCY:
-            return _parsed(column, cells, lambda text: numbers.frequency(text, self.decimal), faults)
+            return _parsed(
+                column, cells, lambda text: numbers.frequency(text, self.decimal), faults
+            )
         commas = numbers.writes_decimal_commas(cells.texts)
         return _parsed(
             column, cells, lambda text: text and numbers.number(text, self.decimal, commas), faults
@@ -85,7 +89,7 @@ class Conformer:
         def words(name: str) -> Cells:
             return _without_tokens(self.layout[name], columns[name])
 
-        derived = {}
+        derived: dict[str, Cells] = {}
         for rule in map(Rule.parse, self.layout.derive):
             made = rule.apply(words(rule.source), self.segmentation(rule.source))
             derived.update(zip((feature.name for feature in rule.features), made, strict=True))
@@ -108,7 +112,9 @@ class Conformer:
         for column in layout.having(Role.FEATURE, Role.OUTCOME, Role.LABEL):
             cells = columns[column.name]
             if max(map(len, cells.texts), default=0) > limits.VALUE_CHARACTERS:
-                yield from _rows(cells, {t: why for t in cells.texts if (why := _excess(column, t))})
+                yield from _rows(
+                    cells, {t: why for t in cells.texts if (why := _excess(column, t))}
+                )
 
 
 def _without_tokens(column: Column, cells: Cells) -> Cells:

@@ -41,8 +41,8 @@ def confirm(layout: Layout, roles: Roles) -> Layout:
 def roles_of(layout: Layout) -> Roles:
     return Roles(
         outcome=layout.outcome.name,
-        label=layout.label and layout.label.name,
-        frequency=layout.frequency and layout.frequency.name,
+        label=layout.label.name if layout.label else None,
+        frequency=layout.frequency.name if layout.frequency else None,
         ignore=tuple(column.name for column in layout.having(Role.IGNORED)),
         numeric=tuple(column.name for column in layout.columns if column.numeric),
         sets=layout.separators,
@@ -155,7 +155,9 @@ class Draft:
             )
         for column in layout.columns:
             if column.separator is not None and (column.numeric or not column.separator):
-                raise InputError(f"The set {column.name!r} needs a separator and cannot be numeric.")
+                raise InputError(
+                    f"The set {column.name!r} needs a separator and cannot be numeric."
+                )
         return layout
 
     def _read_as_features(self) -> set[str]:
@@ -176,7 +178,9 @@ class Draft:
         """Keep a column of whole words from being a feature. It becomes the label if it can."""
         column = self.layout[name]
         if column.derived or column.role in (Role.OUTCOME, Role.FREQUENCY):
-            raise InputError(f"No rule can read the column {column.name!r}. Name a column of words.")
+            raise InputError(
+                f"No rule can read the column {column.name!r}. Name a column of words."
+            )
         if column.role == Role.FEATURE and column.id not in self._assigned:
             self.change(name, role=Role.IGNORED if self.layout.label else Role.LABEL)
         return column.name

@@ -42,12 +42,15 @@ def forget(access: Access, where: Values, revision: int | None, purge: bool) -> 
 
 def would_forget(access: Access, where: Values, revision: int | None, purge: bool) -> Receipt:
     with access.reading() as view:
-        count, shown = 0, []
+        count = 0
+        shown: list[dict[str, str]] = []
         for _, batch in _chosen(view, where, revision, purge):
             count += len(batch)
             shown += islice(batch.take(slice(ROWS_SHOWN)).rows(), ROWS_SHOWN - len(shown))
         purged = count + upkeep.count_forgotten(view) if purge else 0
-        return Receipt.unchanged(view.head, forgotten=count, purged=purged, dry_run=True, rows=shown)
+        return Receipt.unchanged(
+            view.head, forgotten=count, purged=purged, dry_run=True, rows=shown
+        )
 
 
 def correct(access: Access, where: Values, changes: Values) -> Receipt:

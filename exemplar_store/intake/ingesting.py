@@ -42,7 +42,7 @@ def ingest(access: Access, source: Source, again: bool, batch_key: str | None) -
             if not known and (source.is_bytes or not before.head.latest):
                 raise no_rows(feed)
             return Receipt.unchanged(before.head, **details)
-        path = source.path and str(source.path)
+        path = str(source.path) if source.path else None
         action = "ingest" if path else "add"
         digest = fingerprint.digest if path or batch_key is not None else None
         writer.finish(Origin(action, path, fingerprint.rows, digest, batch_key))
@@ -61,7 +61,9 @@ def first_layout(feed: Feed, existing: Layout | None) -> Layout | None:
 
 def no_rows(feed: Feed) -> InputError:
     rows = "only bad rows" if feed.skipped else "no rows"
-    return InputError(f"{feed.source.name or 'The input'} has {rows}, so there is nothing to store.")
+    return InputError(
+        f"{feed.source.name or 'The input'} has {rows}, so there is nothing to store."
+    )
 
 
 def _add(writer: Writer, feed: Feed, batches: Iterator[Batch]) -> None:
@@ -117,7 +119,9 @@ def _recognise(view: View, source: Source) -> Revision | None:
 
     paths = {path} | {revision.source for revision in earlier if begins_it(revision)}
     held = {r: count_held(view, _positions(r)) for r in earlier if r.source in paths}
-    synced = max((revision.revision for revision in earlier if revision.action == "sync"), default=0)
+    synced = max(
+        (revision.revision for revision in earlier if revision.action == "sync"), default=0
+    )
     matching = [r for r in held if held[r] and r.revision >= synced and begins_it(r)]
     best = max(matching, key=lambda r: (r.source_rows, r.revision), default=None)
     if not best or best.source_rows != fingerprint.rows:

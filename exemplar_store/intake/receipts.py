@@ -12,6 +12,8 @@ class Receipt:
     revision: int
     exemplars: int
     """Rows now held."""
+    outcomes: int | None = None
+    """How many different outcomes they have. Counted for a new memory and after a file."""
     added: int = 0
     corrected: int = 0
     forgotten: int = 0
@@ -30,7 +32,9 @@ class Receipt:
     @classmethod
     def of(cls, head: Head, **details: Any) -> "Receipt":
         """For the write that made this head."""
-        counts = {name: getattr(head.revision, name) for name in ("added", "corrected", "forgotten")}
+        counts = {
+            name: getattr(head.revision, name) for name in ("added", "corrected", "forgotten")
+        }
         return cls.unchanged(head, **counts | details)
 
 

@@ -64,7 +64,9 @@ class Source:
 
     @property
     def is_endless(self) -> bool:
-        return not (self.path or self.is_table or (not self.is_bytes and isinstance(self.rows, Sized)))
+        return not (
+            self.path or self.is_table or (not self.is_bytes and isinstance(self.rows, Sized))
+        )
 
     @property
     def name(self) -> str:
@@ -113,14 +115,17 @@ class Feed:
     def roles(self) -> Roles:
         """What the user says about the columns, and what the format says of the others."""
         said, implied = self.source.roles, self.reading.roles
-        placed = {folded(name or "") for name in (said.outcome, said.label, said.frequency, *said.ignore)}
+        placed = {
+            folded(name or "") for name in (said.outcome, said.label, said.frequency, *said.ignore)
+        }
 
         def free(name: str | None) -> str | None:
             return None if name is None or folded(name) in placed else name
 
         return replace(
             said,
-            outcome=said.outcome or (None if said.inflect or said.window else free(implied.outcome)),
+            outcome=said.outcome
+            or (None if said.inflect or said.window else free(implied.outcome)),
             label=said.label or free(implied.label),
             frequency=said.frequency or free(implied.frequency),
             ignore=(*said.ignore, *filter(free, implied.ignore)),
@@ -148,7 +153,9 @@ class Feed:
             spare = set(map(folded, self.source.roles.ignore))
             if not self.reading.named and self.reading.roles.label and not layout.label:
                 spare.add(self.reading.roles.label)
-            kept = {name: cells for name, cells in batch.columns.items() if folded(name) not in spare}
+            kept = {
+                name: cells for name, cells in batch.columns.items() if folded(name) not in spare
+            }
             batch = replace(batch, columns=kept)
             conformed = Conformer(layout, needs_outcome, self.source.decimal).conform(batch)
         return self.accepted(conformed)

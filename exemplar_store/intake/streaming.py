@@ -44,7 +44,9 @@ class Stream:
             if source.is_bytes or source.is_table:
                 self._take(source)
             else:
-                _in_pieces(source.rows, lambda rows, read: self._take(replace(source, rows=rows), read))
+                _in_pieces(
+                    source.rows, lambda rows, read: self._take(replace(source, rows=rows), read)
+                )
             self._check_replay(finished=True)
         except BaseException as error:
             committed = f"{self._held + self._added:,} rows of the stream are committed."

@@ -39,14 +39,17 @@ class _Plan:
         if not len(new):
             raise no_rows(feed)
         pages = [view.rows(page) for page in view.pages()]
-        held, old = Held.stack([page[0] for page in pages]), Batch.stack([page[1] for page in pages])
+        held, old = (
+            Held.stack([page[0] for page in pages]),
+            Batch.stack([page[1] for page in pages]),
+        )
 
         codes = {n: Cells.stack([old.columns[n], new.columns[n]]).codes for n in new.columns}
         _, kinds = group_rows(codes.values(), len(old) + len(new))
         same_old, same_new = _pairs(kinds[: len(old)], kinds[len(old) :])
         gone = np.delete(np.arange(len(old)), same_old)
         come = np.delete(np.arange(len(new)), same_new)
-        was = now = np.arange(0)
+        was, now = _pairs(gone[:0], come[:0])
         if keyed:
             was, now = _pairs(codes[keyed.name][gone], codes[keyed.name][len(old) + come])
         changes = (np.delete(gone, was), gone[was], come[now], np.delete(come, now))
@@ -63,7 +66,9 @@ def sync(access: Access, source: Source, key: str | None, dry_run: bool) -> Rece
         if dry_run:
             with access.reading() as view:
                 plan = _Plan.of(view, feed, key)
-                shown = plan.old.take(np.sort([*plan.forgotten, *plan.corrected])[:ROWS_SHOWN].astype(int))
+                shown = plan.old.take(
+                    np.sort([*plan.forgotten, *plan.corrected])[:ROWS_SHOWN].astype(int)
+                )
                 details = {"dry_run": True, "rows": list(shown.rows()), "bad_rows": feed.skipped}
                 return Receipt.unchanged(view.head, **plan.sizes, **details)
         with access.writing() as writer:
@@ -75,8 +80,7 @@ def sync(access: Access, source: Source, key: str | None, dry_run: bool) -> Rece
             writer.forget(plan.held.take(plan.forgotten))
             writer.correct(plan.held.take(plan.corrected), plan.new.take(plan.corrections))
             writer.add(plan.new.take(plan.added))
-            path = source.path and str(source.path)
-            writer.finish(Origin("sync", path or "-", plan.fingerprint.rows, digest))
+            writer.finish(Origin("sync", str(source.path or "-"), plan.fingerprint.rows, digest))
             return Receipt.of(writer.head, bad_rows=feed.skipped)
 
 

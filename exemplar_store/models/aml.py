@@ -1,4 +1,4 @@
-"""Analogical Modeling: exemplars in homogeneous supracontexts point at each other (Skousen 1989)."""
+"""Analogical Modeling: exemplars in homogeneous supracontexts point at each other."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -81,9 +81,11 @@ class AML(Matcher):
         by_outcome: Counter[str] = Counter()
         for exemplar in exemplars:
             by_outcome[exemplar["outcome"]] += int(exemplar["pointers"])
-        features = self.spec.features
+        values = enumerate(exemplars[0]["values"].items())
         return {
-            "matches": [f.name for place, f in enumerate(features) if mask >> place & 1],
+            "context": {
+                name: text if mask >> place & 1 else None for place, (name, text) in values
+            },
             "size": sum(exemplar["frequency"] for exemplar in exemplars),
             "position": exemplars[0]["position"],
             "pointers": str(by_outcome.total()),
@@ -93,7 +95,7 @@ class AML(Matcher):
         }
 
     def _steps(self, table: Table) -> int:
-        return len(table) * (self._width + 4) + 2 * self._width * 2**self._width
+        return len(table) * (self._width + 4) + (2 * self._width << self._width)
 
     def _columns(self, lookup: Lookup) -> Columns:
         table, delta = lookup.table, lookup.delta
@@ -133,7 +135,9 @@ class AML(Matcher):
         outcomes, digits = np.empty(room, np.int32), np.empty((room, 3), np.int64)
         count(rows, self._query(codes, held_out), lattice, offsets, outcomes, digits)
         used = offsets[-1]
-        return Scores(Ragged(offsets, outcomes[:used].copy()), whole_numbers(digits[:used])), lattice
+        return Scores(
+            Ragged(offsets, outcomes[:used].copy()), whole_numbers(digits[:used])
+        ), lattice
 
 
 def _by_pointers(part: Json) -> tuple[int, int]:

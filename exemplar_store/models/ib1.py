@@ -50,7 +50,7 @@ class IB1(Matcher):
         values, outcomes = self._value_places[cues], self.outcome_places[outcomes]
         order = np.lexsort((outcomes, values, columns))
         ids = [feature.id for feature in self.spec.features]
-        bounds = np.searchsorted(columns[order], [ids, np.add(ids, 1)]).T
+        bounds = np.searchsorted(columns[order], np.add.outer([0, 1], ids)).T
         parts = (order[start:end] for start, end in bounds)
         return [Contingency(values[part], outcomes[part], counts[part]) for part in parts]
 
@@ -86,10 +86,12 @@ class IB1(Matcher):
         distance_of = dict(zip((way.tobytes() for way in matches), distances, strict=True))
         names = [feature.name for feature in self.spec.features]
 
-        neighbours = []
+        neighbours: list[Json] = []
         for way, exemplars in self.exemplars_of(evidence, probe, matches, describe).items():
             differs = [name for name, same in zip(names, way, strict=True) if not same]
-            neighbours += [e | {"distance": distance_of[way], "differs": differs} for e in exemplars]
+            neighbours += [
+                e | {"distance": distance_of[way], "differs": differs} for e in exemplars
+            ]
         neighbours.sort(key=lambda neighbour: (neighbour["distance"], neighbour["position"]))
         ring, start = 0, -1.0
         for neighbour in neighbours:

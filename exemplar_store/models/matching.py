@@ -35,7 +35,9 @@ class Matcher(Classifier):
 
     def prepare(self, evidence: Evidence, size: int) -> None:
         width = len(self.spec.features)
-        for lookup in evidence.lookups(self.spec.features, np.zeros((0, width), int), self.wildcards):
+        for lookup in evidence.lookups(
+            self.spec.features, np.zeros((0, width), int), self.wildcards
+        ):
             self.warm(lookup, size)
 
     @abstractmethod
@@ -66,7 +68,7 @@ class Matcher(Classifier):
         codes = self.codes(patterns.values)
         names = [feature.name for feature in self.spec.features]
         texts = self.vocabulary.texts
-        found = defaultdict(list)
+        found: dict[bytes, list[Json]] = defaultdict(list)
         ways = probe.matches(codes)
         for way, row, exemplars in zip(ways, codes.tolist(), describe(patterns), strict=True):
             values = dict(zip(names, (texts[value] for value in row), strict=True))

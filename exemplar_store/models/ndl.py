@@ -29,8 +29,8 @@ class NDL(Classifier):
         size = len(self.cues)
         if size > MOST_CUES or size * len(self.outcomes) > MOST_WEIGHTS:
             raise ModelError(
-                f"The model has {size:,} cues and {len(self.outcomes):,} outcomes, and NDL takes at "
-                f"most {MOST_CUES:,} cues and {MOST_WEIGHTS:,} weights. Leave out the features "
+                f"The model has {size:,} cues and {len(self.outcomes):,} outcomes, and NDL takes "
+                f"at most {MOST_CUES:,} cues and {MOST_WEIGHTS:,} weights. Leave out the features "
                 "with the most values, with ndl:features=.-NAME; `exemplar info` lists them."
             )
         # Whatever is no cue goes to a spare last row, whose weights are 0.

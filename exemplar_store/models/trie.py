@@ -45,7 +45,8 @@ class Trie(NamedTuple):
     def of(cls, table: Table, levels: Ints) -> "Trie":
         rows = Rows.of(table, levels)
         starts, ends = np.array([0]), np.array([len(rows.outcomes)])
-        values, below = [np.zeros(1, np.int32)], []
+        values: list[Ints] = [np.zeros(1, np.int32)]
+        below = []
         nodes = 1
         for level in range(len(levels)):
             inner = ends - starts > _BUCKET
@@ -272,7 +273,13 @@ def _vote(found: Found, k: int, outcomes: Ints, votes: Floats) -> tuple[int, boo
 
 @kernel(_distance, _owe, _note_distance, _offer, _search, _vote)
 def nearest_neighbours(
-    trie: Trie, delta: Rows, query: Query, found: Found, offsets: Ints, outcomes: Ints, votes: Floats
+    trie: Trie,
+    delta: Rows,
+    query: Query,
+    found: Found,
+    offsets: Ints,
+    outcomes: Ints,
+    votes: Floats,
 ) -> None:
     """Let the k nearest distances vote on each item (Aha, Kibler and Albert 1991).
 

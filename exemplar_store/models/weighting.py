@@ -1,4 +1,4 @@
-"""Feature weights from the cue-outcome counts: information gain, gain ratio, χ², shared variance."""
+"""Feature weights from the count tables: information gain, gain ratio, χ², shared variance."""
 
 import sys
 from dataclasses import dataclass, replace
@@ -81,7 +81,9 @@ class Contingency:
     def _variance_without(self, method: str, cells: Ints, removed: Ints) -> Floats:
         """χ² = N·(Σ cell²/(row·column) − 1), and a removal rescales one row and one column."""
         by_value, by_outcome = sum_by(self.values, self.counts), sum_by(self.outcomes, self.counts)
-        terms = self.counts.astype(np.float64) ** 2 / by_value[self.values] / by_outcome[self.outcomes]
+        terms = (
+            self.counts.astype(np.float64) ** 2 / by_value[self.values] / by_outcome[self.outcomes]
+        )
         values, outcomes = self.values[cells], self.outcomes[cells]
         row, column = by_value[values] - removed, by_outcome[outcomes] - removed
         rest = self.counts[cells] - removed

@@ -54,7 +54,9 @@ class Classifying:
             )
         # NDL reads nothing but the count tables, however many items there are.
         few = not cache.has_snapshot and access.sql_items + items <= _FEW_ITEMS
-        if self.engine == "sql" or (self.engine == "auto" and possible and (few or spec.name == "ndl")):
+        if self.engine == "sql" or (
+            self.engine == "auto" and possible and (few or spec.name == "ndl")
+        ):
             access.sql_items += items * (spec.name != "ndl")
             return cache.sql(view)
         return cache.snapshot(view, spec.by_type)
@@ -77,8 +79,8 @@ class Classifying:
                 answers.append(Answer(items, classifier.decide(evidence, items.values), each, each))
             if self.explain:
                 describe = partial(_describe, view, spec.by_type)
-                for item in each:
-                    values = items.values.take(item[None])
+                for item in range(len(rows)):
+                    values = items.values.take(np.array([item]))
                     explanations.append(classifier.explain(evidence, values, describe))
         return Predictions(revision, spec, layout, evidence.vocabulary, rows, answers, explanations)
 

@@ -179,5 +179,8 @@ def _by_form(predictions: Predictions, rows: Batch, layout: Layout) -> Cells:
     variants = set(zip(words, forms.tolist(), strict=True))
     guessed = [record["form"] for record in predictions.records()]
     right = [pair in variants for pair in zip(words, guessed, strict=True)]
-    credited = [form if ok else guess for form, guess, ok in zip(forms.tolist(), guessed, right, strict=True)]
+    credited = [
+        form if ok else guess
+        for form, guess, ok in zip(forms.tolist(), guessed, right, strict=True)
+    ]
     return changes(bases, Cells.of(credited), Conformer(layout).segmentation(layout.inflect[0]))

@@ -58,7 +58,11 @@ def _counts(evidence: Evidence, kind: str) -> Batch:
     cue_names = vocabulary.cue_names(cues, layout)
     if kind == "cue-outcome":
         left, right, counts = evidence.counts.cue_outcome
-        other, others, other_names = "outcome", evidence.outcomes, vocabulary.names(evidence.outcomes)
+        other, others, other_names = (
+            "outcome",
+            evidence.outcomes,
+            vocabulary.names(evidence.outcomes),
+        )
     else:
         blocks = [pairs for pairs, _ in evidence.cue_pairs(cues)]
         blocks += [Pairs(b[a != b], a[a != b], n[a != b]) for a, b, n in blocks]

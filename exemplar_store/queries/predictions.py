@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -66,7 +67,9 @@ class Predictions(Sequence[Prediction]):
         self.model = str(spec)
         self._spec, self._layout, self._vocabulary = spec, layout, vocabulary
         self._rows, self._answers, self._explanations = rows, answers, explanations
-        self._answer_of = self.by_row([np.full(len(a.decisions.winners), n) for n, a in enumerate(answers)])
+        self._answer_of = self.by_row(
+            [np.full(len(a.decisions.winners), n) for n, a in enumerate(answers)]
+        )
         self._item_of = self.by_row([np.arange(len(a.decisions.winners)) for a in answers])
 
     def __len__(self) -> int:
@@ -90,6 +93,16 @@ class Predictions(Sequence[Prediction]):
     @property
     def predicted(self) -> list[str]:
         return self.winners.tolist()
+
+    @property
+    def outcomes(self) -> list[str]:
+        """Every outcome that could have been predicted."""
+        known = (self._vocabulary.names(answer.decisions.outcomes) for answer in self._answers)
+        return list(dict.fromkeys(chain.from_iterable(known)))
+
+    @property
+    def has_forms(self) -> bool:
+        return bool(self._layout.inflect)
 
     @property
     def winners(self) -> Cells:
@@ -120,7 +133,9 @@ class Predictions(Sequence[Prediction]):
         given = {"label": layout.label and layout.label.name, "observed": layout.outcome.name}
         given["observed_form"] = layout.inflect[1] if layout.inflect else None
         for key, name in given.items():
-            if name in self._rows.columns and (cells := self._rows.columns[name]).texts != [MISSING]:
+            if name in self._rows.columns and (cells := self._rows.columns[name]).texts != [
+                MISSING
+            ]:
                 for record, code in zip(records, cells.codes[rows].tolist(), strict=True):
                     if text := cells.texts[code]:
                         record[key] = text
@@ -162,7 +177,9 @@ class Predictions(Sequence[Prediction]):
         for item in np.flatnonzero(decisions.fallback[items]).tolist():
             records[item]["fallback"] = True
             if self._spec.name == "aml":
-                records[item]["scores"] = {n: s for n, s in records[item]["scores"].items() if s != "0"}
+                records[item]["scores"] = {
+                    n: s for n, s in records[item]["scores"].items() if s != "0"
+                }
 
     def _add_gaps(self, records: list[Json], answer: Answer, items: Ints) -> None:
         """Name the features that an item lacks, and the values that the memory does."""
@@ -174,9 +191,13 @@ class Predictions(Sequence[Prediction]):
         for feature in features.values():
             if feature.separator or blank.any():
                 present = owners[(homes == feature.id) & ~blank]
-                for item in np.flatnonzero(np.bincount(present, minlength=len(items)) == 0).tolist():
+                for item in np.flatnonzero(
+                    np.bincount(present, minlength=len(items)) == 0
+                ).tolist():
                     records[item].setdefault("missing", []).append(feature.name)
-        for place in np.flatnonzero(answer.decisions.unseen(items, chosen.values) & ~blank).tolist():
+        for place in np.flatnonzero(
+            answer.decisions.unseen(items, chosen.values) & ~blank
+        ).tolist():
             if feature := features.get(homes[place]):  # type: ignore[assignment]
                 unseen = records[owners[place]].setdefault("unseen", {})
                 text = chosen.text(int(values.values[place]), vocabulary)

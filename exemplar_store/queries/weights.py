@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import BinaryIO
+
+import numpy as np
 
 from exemplar_store.core.arrays import Floats
 from exemplar_store.core.errors import ModelError
@@ -12,11 +15,20 @@ from exemplar_store.queries.classifying import Classifying
 
 
 @dataclass(frozen=True)
-class FeatureWeights:
-    """IB1's weight of each feature: `weights["gender"]`."""
-
+class _Weights:
     revision: int
     model: str
+
+    def save(self, file: BinaryIO) -> None:
+        """Write NumPy's `.npz`, with an array for each field. The values are named `weights`."""
+        arrays = {"weights" if name == "values" else name: v for name, v in vars(self).items()}
+        np.savez(file, **arrays)
+
+
+@dataclass(frozen=True)
+class FeatureWeights(_Weights):
+    """IB1's weight of each feature: `weights["gender"]`."""
+
     features: list[str]
     values: Floats
 
@@ -30,11 +42,9 @@ class FeatureWeights:
 
 
 @dataclass(frozen=True)
-class CueWeights:
+class CueWeights(_Weights):
     """NDL's weight from each cue to each outcome: `weights["Agent=Group", "pohtia"]`."""
 
-    revision: int
-    model: str
     cues: list[str] = field(repr=False)
     outcomes: list[str] = field(repr=False)
     values: Floats
@@ -61,5 +71,7 @@ def weights(query: Classifying) -> FeatureWeights | CueWeights:
         return FeatureWeights(*origin, [f.name for f in spec.features], model.weights.copy())
     if isinstance(model, NDL):
         cues = model.vocabulary.cue_names(model.cues, layout)
-        return CueWeights(*origin, cues, model.vocabulary.names(model.outcomes), model.weights.copy())
+        return CueWeights(
+            *origin, cues, model.vocabulary.names(model.outcomes), model.weights.copy()
+        )
     raise ModelError(f"{spec.name} has no weights. Use --model ib1 or --model ndl.")

@@ -55,11 +55,13 @@ class Database:
                 f"There is no database at {self.name}. Check --db, or create it with "
                 "`exemplar ingest` or `exemplar demo`."
             )
-        start = "BEGIN" if self.path else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        start = (
+            "BEGIN" if self.path else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        )
         with self._connection() as connection:
             if not self._patiently(connection, lambda: self._begin(connection, start)):
                 raise NoMemoryError(
-                    f"{self.name} holds no memory. Check --db, or create one with `exemplar ingest`."
+                    f"{self.name} holds no memory. Check --db, or run `exemplar ingest`."
                 )
             yield connection
 

@@ -83,20 +83,16 @@ class SqlEvidence(Evidence):
 
     def _masks(self, probe: Probe) -> sa.Select[Any]:
         """Each pattern that the index lists under a value of the item, and where it matches."""
-        place_of = {
-            value: place
-            for values in (probe.values, probe.wildcards)
-            for place, value in enumerate(values.tolist())
-        }
-        postings, pattern = self._view.postings(np.array(list(place_of)))
+        sought = [*enumerate(probe.values.tolist()), *enumerate(probe.wildcards.tolist())]
+        postings, pattern = self._view.postings(np.unique([value for _, value in sought]))
         words = []
         for word in range(0, len(probe.features), _WORD):
             bits = {
                 value: sa.literal(1 << place - word, sa.BigInteger)
-                for value, place in place_of.items()
+                for place, value in sought
                 if word <= place < word + _WORD
             }
-            bit = sa.case(bits or {-1: 0}, value=feature_index.c.value_id, else_=0)
+            bit = sa.case(bits, value=feature_index.c.value_id, else_=0)
             words.append(sa.cast(sa.func.sum(bit), sa.BigInteger).label(f"mask{word}"))
         return postings.add_columns(*words).group_by(pattern)
 

@@ -50,8 +50,8 @@ class Tallies:
         rows = Ragged(new.values.offsets, local)
         offsets, holders = Incidence(rows, np.zeros(len(used), np.bool_)).holders
         lists = Ragged(offsets, new.ids[holders])
-        columns = {"value_id": used, "first_pattern": int(new.ids[0]), "pattern_ids": lists}
-        insert(self._connection, feature_index, {"memory": self._memory, **columns})
+        columns = {"memory": self._memory, "first_pattern": int(new.ids[0])}
+        insert(self._connection, feature_index, {**columns, "value_id": used, "pattern_ids": lists})
 
     def clear(self) -> None:
         """Count nothing, and give the cue-cue table another chance."""
@@ -106,7 +106,9 @@ class Tallies:
         self._count_pairs(incidence, change, np.sign(frequency) - np.sign(before.frequency))
         for table in (cue_outcome, cue_cue) if lost is not None else ():
             own = table.delete().where(table.c.memory == self._memory)
-            self._connection.execute(own.where(view.among(table.c.cue, used), table.c.frequency == 0))
+            self._connection.execute(
+                own.where(view.among(table.c.cue, used), table.c.frequency == 0)
+            )
 
     def _count_pairs(self, incidence: Incidence, change: Ints, presence: Ints) -> None:
         if self.cue_pairs is None:

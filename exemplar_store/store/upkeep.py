@@ -39,11 +39,19 @@ def differences(view: View) -> Iterator[str]:
             "frequency": found.frequency,
             "first_position": found.first,
         },
-        values: {"id": ids, "frequency": counts.frequency[ids], "first_position": counts.first[ids]},
-        tables.cue_outcome: dict(zip(("cue", "outcome", "frequency"), counts.cue_outcome, strict=True)),
+        values: {
+            "id": ids,
+            "frequency": counts.frequency[ids],
+            "first_position": counts.first[ids],
+        },
+        tables.cue_outcome: dict(
+            zip(("cue", "outcome", "frequency"), counts.cue_outcome, strict=True)
+        ),
     }
     if view.head.cue_pairs is not None:
-        blocks = [(*p, n) for p, n in incidence.cue_pairs(found.frequency, np.sign(found.frequency))]
+        blocks = [
+            (*p, n) for p, n in incidence.cue_pairs(found.frequency, np.sign(found.frequency))
+        ]
         columns = map(np.concatenate, zip(*blocks, strict=True))
         names = ("cue", "other", "frequency", "patterns")
         expected[tables.cue_cue] = dict(zip(names, columns, strict=True))

@@ -83,7 +83,9 @@ class View:
 
     def revision(self, number: int) -> Revision:
         heads.check_revision(self.head.name, number, self.head.latest)
-        return heads.find_revisions(self.connection, self.head.id, revisions.c.revision == number)[0]
+        return heads.find_revisions(self.connection, self.head.id, revisions.c.revision == number)[
+            0
+        ]
 
     def keyed(self, batch_key: str) -> Revision | None:
         keyed = revisions.c.batch_key == batch_key
@@ -107,6 +109,12 @@ class View:
         frequency[ids], first[ids] = stored
         cells = self.fetch(self.select(cue_outcome, "cue", "outcome", "frequency"))
         return Counts(frequency, first, Pairs(*cells))
+
+    def count_outcomes(self) -> int:
+        own = (values.c.column_id == self.head.layout.outcome.id) & (values.c.frequency > 0)
+        query = self.select(values).add_columns(sa.func.count()).where(own)
+        count: int = self.connection.execute(query).scalar_one()
+        return count
 
     def patterns_where(self, *conditions: Condition) -> Patterns:
         query = sa.select(*_PATTERN).where(patterns.c.memory == self.head.id, *conditions)
@@ -208,7 +216,9 @@ class View:
             by_pattern = self.vocabulary.cells(found.values, layout, column)
             return Cells(by_pattern.texts, by_pattern.codes[rows])
 
-        return held, Batch({column.name: cells(column) for column in layout.columns}, held.positions)
+        return held, Batch(
+            {column.name: cells(column) for column in layout.columns}, held.positions
+        )
 
     def entries(self, ids: Ints) -> list[Any]:
         """For these patterns, by label: pattern, label, first position, rows and frequency."""

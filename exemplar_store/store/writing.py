@@ -44,8 +44,9 @@ class Writer(View):
     def create(cls, connection: sa.Connection, name: str, layout: Layout) -> "Writer":
         epoch = new_epoch()
         memory = connection.execute(
-            memories.insert()
-            .values(name=name, epoch=epoch, revision=0, next_value=0, next_pattern=0)
+            memories.insert().values(
+                name=name, epoch=epoch, revision=0, next_value=0, next_pattern=0
+            )
         ).inserted_primary_key
         assert memory is not None
         nothing = dict.fromkeys(("added", "corrected", "forgotten", "exemplars", "tokens"), 0)

@@ -1,0 +1,98 @@
+"""Options that several commands share."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, NamedTuple
+
+import typer
+
+from exemplar_store.core.errors import InputError
+
+MemoryName = Annotated[str, typer.Argument(metavar="MEMORY", help="The memory's name.")]
+Model = Annotated[
+    str,
+    typer.Option(
+        metavar="SPEC", help="ib1, aml or ndl, with any options, as in ib1:k=3,weighting=ig."
+    ),
+]
+AsOf = Annotated[
+    int | None, typer.Option(metavar="REVISION", help="Answer as the memory was at this revision.")
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COL=VALUE", help="Only rows with this value. Repeat it to narrow down."),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and stop.")]
+SpareColumns = Annotated[
+    list[str] | None, typer.Option(metavar="COL", help="A column of the file to pass over.")
+]
+
+
+class Shared(NamedTuple):
+    """An option that goes to the library under the same name."""
+
+    kind: Any
+    metavar: str | None
+    help: str
+    flag: str | None = None
+
+
+Group = tuple[str, dict[str, Shared]]
+
+LAYOUT: Group = (
+    "Columns",
+    {
+        "outcome": Shared(str, "COL", "What is predicted. At first, the last column."),
+        "label": Shared(str, "COL", "Names an exemplar, and is no feature."),
+        "ignore": Shared(list[str], "COL", "Stored, but read by no model."),
+        "frequency": Shared(str, "COL", "How many times each row counts."),
+        "numeric": Shared(list[str], "COL", "Holds numbers."),
+        "sets": Shared(list[str], "COL[:SEP]", "Holds several values, joined by _.", "--set"),
+        "missing": Shared(list[str], "[COL:]TOKEN", "Stands for an empty cell."),
+        "derive": Shared(list[str], "RULE", "Features from a word, as in word:suffix=5."),
+        "inflect": Shared(str, "FROM:TO", "Make the outcome the change between two forms."),
+        "segments": Shared(list[str], "COL:spaces", "Its words are symbols with spaces between."),
+    },
+)
+SOURCE: Group = (
+    "Columns",
+    {"window": Shared(str, "IN:OUT=N", "A row for each position of two aligned sequences.")},
+)
+READING: Group = (
+    "Reading the file",
+    {
+        "input_format": Shared(str, "NAME", "csv, tsv, jsonl, xlsx, arff, c4.5, am, events, ..."),
+        "encoding": Shared(str, "NAME", "If it is not UTF-8."),
+        "delimiter": Shared(str, "CHAR", "What separates the cells."),
+        "quotes": Shared(str, "STYLE", "csv, backslash, or none where a quote is a letter."),
+        "decimal": Shared(str, "MARK", "point or comma, in numbers."),
+        "skip_lines": Shared(int, "N", "Lines above the header."),
+        "header": Shared(bool, "", "The first row is the header, whatever it looks like."),
+        "columns": Shared(str, "A,B,...", "Names for a file with no header."),
+        "sheet": Shared(str, "NAME", "The sheet of a workbook."),
+        "width": Shared(int, "N", "TiMBL's -l or -N."),
+    },
+)
+
+
+def for_library(options: dict[str, Any]) -> dict[str, Any]:
+    """Drop the shared options that were not given, and take apart those that have parts."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if "columns" in given:
+        given["columns"] = given["columns"].split(",")
+    for name, default in (("sets", "_"), ("segments", "")):
+        if name in given:
+            parts = (text.partition(":") for text in given[name])
+            given[name] = {column: rest or default for column, _, rest in parts}
+    return given
+
+
+def assignments(texts: Iterable[str] | None, form: str = "COL=VALUE") -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts or ():
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"Cannot read {text!r}. Write it as {form}.")
+        if name in pairs:
+            raise InputError(f"The column {name!r} is given twice. Keep one.")
+        pairs[name] = value
+    return pairs

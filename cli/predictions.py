@@ -1,0 +1,136 @@
+"""Predictions in each output format."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from exemplar_store.cli.explanations import explanation, number
+from exemplar_store.cli.output import Format, Output
+from exemplar_store.cli.terminal import Cell, bar, bold, dim, line, marked, percent, table
+
+if TYPE_CHECKING:
+    from exemplar_store.queries.predictions import Predictions
+
+Record = Mapping[str, Any]
+
+_OUTCOMES_SHOWN = 10
+# With more outcomes than this, CSV has no columns for each.
+_WIDE_OUTCOMES = 200
+_SCORE_NAMES = {"ib1": "votes", "aml": "pointers", "ndl": "activation"}
+
+
+def write_predictions(output: Output, parts: Iterable["Predictions"]) -> None:
+    """Write each part as soon as it is there. JSON takes a single part."""
+    columns: list[str] = []
+    for place, part in enumerate(parts):
+        origin = {"revision": part.revision, "model": part.model}
+        match output.format:
+            case Format.JSON:
+                output.json(origin | {"predictions": list(part.records())})
+            case Format.JSONL:
+                output.json_lines(part.records(), origin)
+            case Format.CSV:
+                if not place:
+                    columns = part.outcomes if len(part.outcomes) <= _WIDE_OUTCOMES else []
+                output.csv(_csv_rows(part, columns, header=not place))
+            case Format.TABLE:
+                output.text(chain(_text(part), [footer(part.revision, part.model)]))
+
+
+def footer(revision: int, model: str) -> str:
+    return "\n" + line(dim(f"Revision {revision} · {model}"))
+
+
+def _csv_rows(part: "Predictions", outcomes: list[str], header: bool) -> Iterator[list[Any]]:
+    names = ["label", "observed", "predicted"] + ["observed_form", "form"] * part.has_forms
+    if header:
+        each = [f"{kind}:{outcome}" for kind in ("p", "score") for outcome in outcomes]
+        yield [*names, "probability", "notes", *each, "revision", "model"]
+    for record in part.records():
+        probabilities, scores = record["probabilities"], record["scores"]
+        yield [
+            *map(record.get, names),
+            probabilities[record["predicted"]],
+            "; ".join(_notes(record)),
+            *(probabilities.get(outcome, 0) for outcome in outcomes),
+            *(scores.get(outcome, 0) for outcome in outcomes),
+            part.revision,
+            part.model,
+        ]
+
+
+def _text(part: "Predictions") -> Iterator[str]:
+    records = list(part.records())
+    if len(records) != 1 and not any("explanation" in record for record in records):
+        yield from _listing(records)
+        return
+    for place, record in enumerate(records):
+        yield from ["", "─" * 40, ""] if place else []
+        yield from detail(record, part.model)
+
+
+def _listing(records: list[dict[str, Any]]) -> list[str]:
+    names = ("label", "observed", "predicted", "observed_form", "form")
+    shown = [name for name in names if any(name in record for record in records)]
+
+    def row(record: Record) -> list[Cell]:
+        wrong = record.get("observed", record["predicted"]) != record["predicted"]
+        cells: list[Cell] = [
+            marked(record[name]) if wrong and name == "predicted" else record.get(name, "")
+            for name in shown
+        ]
+        share = record["probabilities"][record["predicted"]]
+        return [*cells, percent(share), dim("; ".join(_notes(record)))]
+
+    return table([*shown, "probability", ""], map(row, records), "<" * len(shown) + ">")
+
+
+def detail(record: Record, model: str) -> Iterator[str]:
+    """One prediction with its distribution and, if it has them, its reasons."""
+    predicted, scores = record["predicted"], record["scores"]
+    subject = f"{record['label']} → " if "label" in record else "Predicted: "
+    aside = [f"by {predicted}"] if "form" in record else []
+    if observed := record.get("observed_form", record.get("observed")):
+        aside.append(f"observed {observed}")
+    yield line(subject, bold(record.get("form", predicted)), dim(f"  {', '.join(aside)}".rstrip()))
+    for note in _notes(record):
+        yield line(marked(f"{note[0].upper()}{note[1:]}."))
+    if len(record.get("forms", ())) > 1:
+        forms = list(record["forms"].items())[:_OUTCOMES_SHOWN]
+        yield ""
+        yield from table(
+            ["form", "probability", ""], ([f, percent(p), bar(p)] for f, p in forms), "<>"
+        )
+    probabilities = record["probabilities"]
+    ranked = sorted(probabilities, key=lambda o: (o != predicted, -float(scores.get(o, 0))))
+    yield ""
+    yield from table(
+        ["outcome", "probability", "", _SCORE_NAMES.get(model.partition(":")[0], "score")],
+        (
+            [
+                name,
+                percent(probabilities[name]),
+                bar(probabilities[name]),
+                number(scores.get(name, 0)),
+            ]
+            for name in ranked[:_OUTCOMES_SHOWN]
+        ),
+        "<><>",
+    )
+    if len(ranked) > _OUTCOMES_SHOWN:
+        yield line(dim(f"  and {len(ranked) - _OUTCOMES_SHOWN:,} more"))
+    if "explanation" in record:
+        yield from explanation(record["explanation"], ranked)
+
+
+def _notes(record: Record) -> Iterator[str]:
+    if "tied" in record:
+        yield f"tie among {', '.join(record['tied'])}"
+    if "fallback" in record:
+        yield "no evidence, so the commonest outcome"
+    if "form_fallback" in record:
+        yield "no predicted outcome applies to the word, so the commonest that does"
+    if "missing" in record:
+        yield f"missing: {', '.join(record['missing'])}"
+    if "unseen" in record:
+        yield "unseen: " + ", ".join(f"{name}={text}" for name, text in record["unseen"].items())

@@ -1,0 +1,160 @@
+"""What happens around every command: the database, the messages and the exit status."""
+
+import inspect
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
+
+import typer
+
+import exemplar_store
+from exemplar_store.cli import terminal
+from exemplar_store.cli.options import Group, for_library
+from exemplar_store.cli.output import Format, Output
+from exemplar_store.core import progress
+from exemplar_store.core.errors import ExemplarError
+
+if TYPE_CHECKING:
+    from exemplar_store import Store
+
+Database = Annotated[
+    str | None,
+    typer.Option(
+        "--db",
+        metavar="FILE|URL",
+        help="A SQLite file or a postgresql:// URL. By default EXEMPLAR_DB, or exemplars.db.",
+    ),
+]
+OutputFormat = Annotated[Format | None, typer.Option("--format", help="By default a table.")]
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a command works with."""
+
+    store: "Store"
+    output: Output
+    database: str | None
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("exemplar-store", version("exemplar-store"))
+        raise typer.Exit
+
+
+@app.callback()
+def exemplar(
+    context: typer.Context,
+    db: Database = None,
+    format: OutputFormat = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """A durable memory of linguistic examples, read by three models of analogy.
+
+    Try `exemplar demo` first.
+    """
+    context.obj = (db, format)
+
+
+def register(function: Callable[..., None], panel: str, *groups: Group) -> None:
+    """Make a command of a function that takes a `Run`, its own options and the shared ones."""
+    shared = {
+        name: _parameter(
+            name,
+            Annotated[
+                option.kind | None,
+                typer.Option(
+                    option.flag or f"--{name.replace('_', '-')}",
+                    metavar=option.metavar,
+                    help=option.help,
+                    rich_help_panel=title,
+                ),
+            ],
+        )
+        for title, options in groups
+        for name, option in options.items()
+    }
+
+    def command(
+        context: typer.Context, db: str | None, format: Format | None, **given: Any
+    ) -> None:
+        db, format = db or context.obj[0], format or context.obj[1] or Format.TABLE
+        options = for_library({name: given.pop(name) for name in shared})
+        with _reporting(), exemplar_store.open(db) as store:
+            function(Run(store, Output(format), db), **given, **options)
+
+    _, *own = inspect.signature(function).parameters.values()
+    parameters = [
+        inspect.Parameter(
+            "context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context
+        ),
+        *(parameter for parameter in own if parameter.kind != parameter.VAR_KEYWORD),
+        *shared.values(),
+        _parameter("db", Database),
+        _parameter("format", OutputFormat),
+    ]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app.command(function.__name__, help=function.__doc__, rich_help_panel=panel)(command)
+
+
+def rows_from(file: str) -> str | BinaryIO:
+    """A path, or standard input for `-`. Unbuffered, so that each line is seen as it arrives."""
+    return sys.stdin.buffer.raw if file == "-" else file  # type: ignore[union-attr]
+
+
+def _parameter(name: str, annotation: Any) -> inspect.Parameter:
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, kind, default=None, annotation=annotation)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        terminal.tell(prefix + record.getMessage())
+
+
+@contextmanager
+def _reporting() -> Iterator[None]:
+    """Show notices and progress, and end a failure with one message."""
+    handler = _Notices()
+    progress.notices.addHandler(handler)
+    progress.notices.setLevel(logging.INFO)
+    if sys.stderr.isatty():
+        progress.reporter.set(terminal.progress_bar)
+    try:
+        yield
+    except ExemplarError as error:
+        terminal.tell(f"Error: {error}")
+        raise typer.Exit(1) from None
+    except MemoryError:
+        terminal.tell("Error: Out of memory. Use fewer items or features at a time.")
+        raise typer.Exit(1) from None
+    except KeyboardInterrupt as interrupt:
+        terminal.tell(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", [])]))
+        raise typer.Exit(130) from None
+    except BrokenPipeError:
+        # The reader has had enough. Without this, Python would complain as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(141) from None
+    except OSError as error:
+        terminal.tell(f"Error: {error.strerror or error}. Check the disk and try again.")
+        raise typer.Exit(1) from None
+    finally:
+        progress.notices.removeHandler(handler)

@@ -1,0 +1,3 @@
+from exemplar_store.cli import main
+
+main()
