@@ -1,26 +1,34 @@
 """Every command, in the order in which `--help` lists them."""
 
-from exemplar_store.cli import asking, changing, demo, keeping
-from exemplar_store.cli.options import LAYOUT, READING, SOURCE
-from exemplar_store.cli.running import app, register
+from collections.abc import Sequence
+from importlib import import_module
 
-register(demo.demo, "Start here")
-register(changing.ingest, "Start here", LAYOUT, SOURCE, READING)
-register(asking.classify, "Ask the models", READING)
-register(asking.evaluate, "Ask the models", READING)
-register(asking.weights, "Ask the models")
-register(changing.forget, "Change a memory")
-register(changing.correct, "Change a memory")
-register(changing.alter, "Change a memory", LAYOUT)
-for command in (
-    keeping.info,
-    keeping.log,
-    keeping.export,
-    keeping.check,
-    keeping.copy,
-    keeping.backup,
-    keeping.drop,
-):
-    register(command, "Look after a memory")
+import typer
 
-__all__ = ["app"]
+from exemplar_store.cli.options import LAYOUT, READING, SOURCE, Group
+from exemplar_store.cli.running import new_app, register
+
+# The function's module, the panel of `--help`, and the shared options.
+COMMANDS: dict[str, tuple[str, str, tuple[Group, ...]]] = {
+    "demo": ("demo", "Start here", ()),
+    "ingest": ("changing", "Start here", (LAYOUT, SOURCE, READING)),
+    "classify": ("asking", "Ask the models", (READING,)),
+    "evaluate": ("asking", "Ask the models", (READING,)),
+    "weights": ("asking", "Ask the models", ()),
+    "forget": ("changing", "Change a memory", ()),
+    "correct": ("changing", "Change a memory", ()),
+    "alter": ("changing", "Change a memory", (LAYOUT,)),
+    **dict.fromkeys(
+        ("info", "log", "export", "check", "copy", "backup", "drop"),
+        ("keeping", "Look after a memory", ()),
+    ),
+}
+
+
+def app_for(arguments: Sequence[str]) -> typer.Typer:
+    """Build only the command that is called, since each one adds to the start-up time."""
+    app = new_app()
+    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
+        module, panel, groups = COMMANDS[name]
+        register(app, getattr(import_module(f"exemplar_store.cli.{module}"), name), panel, *groups)
+    return app

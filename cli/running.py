@@ -31,13 +31,6 @@ Database = Annotated[
 ]
 OutputFormat = Annotated[Format | None, typer.Option("--format", help="By default a table.")]
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
 
 @dataclass(frozen=True)
 class Run:
@@ -56,8 +49,7 @@ def _version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
-def exemplar(
+def _exemplar(
     context: typer.Context,
     db: Database = None,
     format: OutputFormat = None,
@@ -72,7 +64,17 @@ def exemplar(
     context.obj = (db, format)
 
 
-def register(function: Callable[..., None], panel: str, *groups: Group) -> None:
+def new_app() -> typer.Typer:
+    return typer.Typer(
+        callback=_exemplar,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def register(app: typer.Typer, function: Callable[..., None], panel: str, *groups: Group) -> None:
     """Make a command of a function that takes a `Run`, its own options and the shared ones."""
     shared = {
         name: _parameter(

@@ -66,6 +66,10 @@ class Cells:
     def __getitem__(self, row: int) -> str:
         return self.texts[int(self.codes[row])]
 
+    def estimated_bytes(self) -> int:
+        """Of the codes, and of the texts with the copies that encoding them makes."""
+        return 4 * len(self.codes) + 150 * len(self.texts) + 8 * sum(map(len, self.texts))
+
     def tolist(self) -> list[str]:
         texts: list[str] = np.array(self.texts, object)[self.codes].tolist()
         return texts

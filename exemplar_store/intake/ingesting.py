@@ -1,16 +1,15 @@
 """A source that goes in whole or not at all, and never twice by accident."""
 
-from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from typing import TypeVar
+from collections.abc import Iterator
 
 from exemplar_store.access import Access
-from exemplar_store.core.batch import Batch
+from exemplar_store.core import limits
+from exemplar_store.core.batch import Batch, Cells
 from exemplar_store.core.errors import ConflictError, InputError
 from exemplar_store.core.history import Origin, Revision
 from exemplar_store.core.layout import Layout
 from exemplar_store.core.progress import notices, task
+from exemplar_store.core.threads import ahead
 from exemplar_store.intake.designing import confirm, design
 from exemplar_store.intake.fingerprints import Fingerprint
 from exemplar_store.intake.receipts import Receipt
@@ -19,8 +18,7 @@ from exemplar_store.store.searching import count_held
 from exemplar_store.store.views import View
 from exemplar_store.store.writing import Writer
 
-T = TypeVar("T")
-
+_GATHERED_BYTES = 16 * limits.BATCH_CELLS
 # Fewer rows than this may begin an unrelated file by chance.
 _TELLING_ROWS = 50
 
@@ -68,25 +66,35 @@ def no_rows(feed: Feed) -> InputError:
 
 def _add(writer: Writer, feed: Feed, batches: Iterator[Batch]) -> None:
     layout = confirm(writer.head.layout, feed.source.roles)
-    conformed = (feed.accepted(feed.exemplars(batch, layout)) for batch in batches)
-    with task("Ingesting") as advance, closing(_ahead(conformed, bool(feed.source.path))) as ready:
+
+    def conformed() -> Iterator[Batch]:
+        for number, batch in enumerate(batches):
+            rows = feed.accepted(feed.exemplars(batch, layout))
+            if writer.head.latest == 1 and not number:
+                warn_of_labels(rows, layout)
+            yield rows
+
+    with (
+        task("Ingesting") as advance,
+        ahead(_gathered(conformed()), bool(feed.source.path)) as ready,
+    ):
         for batch in ready:
-            if writer.head.latest == 1 and not writer.head.revision.added:
-                warn_of_labels(batch, layout)
+            share = feed.reading.fraction()
             writer.add(batch)
-            advance(feed.reading.fraction())
+            advance(share)
 
 
-def _ahead(batches: Iterator[T], threaded: bool) -> Generator[T, None, None]:
-    """Read the next batch on another core while this one is written."""
-    if not threaded:
-        yield from batches
-        return
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = pool.submit(next, batches, None)
-            yield batch
+def _gathered(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Join batches as far as memory allows, since a pattern is written once for each batch."""
+    parts, size = [], 0
+    for batch in batches:
+        parts.append(batch)
+        size += sum(map(Cells.estimated_bytes, batch.columns.values()))
+        if size > _GATHERED_BYTES:
+            parts, size, joined = [], 0, Batch.stack(parts)
+            yield joined
+    if parts:
+        yield Batch.stack(parts)
 
 
 def _repeated(view: View, feed: Feed, earlier: Revision) -> Receipt:

@@ -11,11 +11,11 @@ import sqlalchemy as sa
 from exemplar_store.core.arrays import Ints, Ragged, offsets_of
 from exemplar_store.store.tables import IdList
 
-Column = Ints | Ragged | Sequence[str | None] | int
+Column = Ints | Sequence[str | None] | int
 """The cells to write. A single integer stands for the same in every row."""
 
-# The fewest that any SQLite allows in one statement.
-_SQLITE_VARIABLES = 999
+# The widest table stays within the 32,766 variables that SQLite has allowed since 3.32.
+_STATEMENT_ROWS = (2_000, 50, 1)
 _ROWS_AT_ONCE = 50_000
 
 
@@ -105,38 +105,41 @@ def insert(
     *,
     add: Sequence[str] = (),
     replace: Sequence[str] = (),
-) -> None:
-    """Insert rows. Where a key exists, add to the columns in `add` and set those in `replace`."""
+) -> int:
+    """Write rows, and give their number.
+
+    Where a key exists, add to the columns in `add` and set those in `replace`.
+    """
     constants = {name: str(cells) for name, cells in columns.items() if isinstance(cells, int)}
-    varying = {
-        name: id_lists(cells) if isinstance(cells, Ragged) else cells
-        for name, cells in columns.items()
-        if not isinstance(cells, int)
-    }
+    varying = {name: cells for name, cells in columns.items() if not isinstance(cells, int)}
     head = f"INSERT INTO {table.name} ({', '.join([*constants, *varying])})"
     changes = [f"{name} = {table.name}.{name} + excluded.{name}" for name in add]
     changes += [f"{name} = excluded.{name}" for name in replace]
     key = ", ".join(column.name for column in table.primary_key)
     tail = f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(changes)}" if changes else ""
     statements = _values if is_sqlite(connection) else _arrays
-    for start in range(0, len(next(iter(varying.values()))), _ROWS_AT_ONCE):
+    size = len(next(iter(varying.values())))
+    for start in range(0, size, _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE)
         chunk = {table.c[name]: cells[part] for name, cells in varying.items()}
         for rows, parameters in statements(list(constants.values()), chunk):
             connection.exec_driver_sql(f"{head} {rows} {tail}", parameters)
+    return size
 
 
 def _values(constants: list[str], columns: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
-    """SQLite takes many rows a statement, and that statement many times."""
+    """SQLite is fastest with long statements, in few lengths since it keeps each one compiled."""
     width, size = len(columns), len(next(iter(columns.values())))
     flat: list[Any] = [None] * (width * size)
     for place, cells in enumerate(columns.values()):
         flat[place::width] = cells.tolist() if isinstance(cells, np.ndarray) else cells
-    row = f"({', '.join([*constants, *'?' * width])})"
-    step = _SQLITE_VARIABLES // width * width
-    groups = [tuple(flat[start : start + step]) for start in range(0, len(flat), step)]
-    for alike in filter(None, (groups[:-1], groups[-1:])):
-        yield "VALUES " + ", ".join([row] * (len(alike[0]) // width)), alike
+    row, done = f"({', '.join([*constants, *'?' * width])})", 0
+    for rows in _STATEMENT_ROWS:
+        step = rows * width
+        starts = range(done, len(flat) - step + 1, step)
+        if starts:
+            yield "VALUES " + ", ".join([row] * rows), [tuple(flat[s : s + step]) for s in starts]
+            done = starts[-1] + step
 
 
 def _arrays(constants: list[str], columns: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:

@@ -207,8 +207,9 @@ def _sqlite(path: Path) -> sa.Engine:
     def configure(connection: sqlite3.Connection, record: Any) -> None:
         # These read the schema, and may do nothing until another process has let go of the file.
         connection.executescript(
-            "PRAGMA busy_timeout = 600000; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
-            f"PRAGMA cache_size = -100000; PRAGMA journal_size_limit = {_WAL_BYTES_KEPT};"
+            "PRAGMA busy_timeout = 600000; PRAGMA page_size = 8192;"
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
+            f"PRAGMA cache_size = -48000; PRAGMA journal_size_limit = {_WAL_BYTES_KEPT};"
             f"PRAGMA busy_timeout = {_PATIENCE_MS}"
         )
 

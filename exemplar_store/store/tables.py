@@ -39,8 +39,8 @@ def _of_memory(name: str, key: tuple[str, ...], *parts: Any) -> sa.Table:
 
 
 def _partial_index(name: str, column: str) -> sa.Index:
-    present = sa.text(f"{column} IS NOT NULL")
-    return sa.Index(name, "memory", column, sqlite_where=present, postgresql_where=present)
+    """The migration leaves NULLs out of it. Saying so here would import every dialect."""
+    return sa.Index(name, "memory", column)
 
 
 memories = sa.Table(

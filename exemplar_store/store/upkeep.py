@@ -15,8 +15,6 @@ from exemplar_store.store.tables import exemplars, feature_index, patterns, revi
 from exemplar_store.store.views import View
 from exemplar_store.store.writing import Writer, new_epoch
 
-_PATTERNS_AT_ONCE = 200_000
-
 
 def differences(view: View) -> Iterator[str]:
     """Recount everything from the exemplars, and say where the tables differ."""
@@ -71,10 +69,9 @@ def rebuild(writer: Writer) -> None:
     for table in (feature_index, patterns):
         writer.connection.execute(table.delete().where(table.c.memory == writer.head.id))
     writer.tallies.clear()
-    for start in range(0, len(found), _PATTERNS_AT_ONCE):
-        part = found.take(np.arange(start, min(start + _PATTERNS_AT_ONCE, len(found))))
-        blank = replace(part, frequency=np.zeros_like(part.frequency))
-        writer.tallies.add(blank, part, np.ones(len(part), np.bool_))
+    if len(found):
+        with writer.tallies.adding(replace(found, frequency=0 * found.frequency), found, known=0):
+            pass
     revision = replace(writer.head.revision, exemplars=held, tokens=int(found.frequency.sum()))
     writer.head = replace(writer.head, epoch=new_epoch(), revision=revision)
 

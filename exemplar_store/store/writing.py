@@ -9,7 +9,7 @@ import orjson
 import sqlalchemy as sa
 
 from exemplar_store.core import limits
-from exemplar_store.core.arrays import Ints, Ragged, group_rows
+from exemplar_store.core.arrays import Ints, Ragged, blocks, group_rows
 from exemplar_store.core.batch import MISSING, Batch
 from exemplar_store.core.errors import LimitError
 from exemplar_store.core.history import Origin, Revision
@@ -22,6 +22,7 @@ from exemplar_store.store.tables import exemplars, memories, patterns, revisions
 from exemplar_store.store.tallies import Tallies
 from exemplar_store.store.views import Held, View
 
+_LOOKUPS_AT_ONCE = 200_000
 _UPDATE_MEMORY = memories.update().where(memories.c.id == sa.bindparam("memory"))
 
 
@@ -109,8 +110,8 @@ class Writer(View):
         order = np.argsort(before.ids)
         before, rows = before.take(order), np.argsort(order)[rows]
 
-        self._insert(batch, Held(positions, before.ids[rows], frequency))
-        self.tallies.add(before, before.recounted(rows, frequency, positions), before.ids >= known)
+        with self.tallies.adding(before, before.recounted(rows, frequency, positions), known):
+            self._insert(batch, Held(positions, before.ids[rows], frequency))
         self._record(exemplars=len(batch), tokens=int(frequency.sum()))
 
     def finish(self, origin: Origin) -> Revision:
@@ -173,20 +174,22 @@ class Writer(View):
 
     def _find(self, rows: Ragged) -> Patterns:
         """The stored state of these distinct patterns. New ones get the next ids."""
-        ids, frequency = np.full(rows.size, -1), np.zeros(rows.size, np.int64)
-        first = np.full(rows.size, NEVER)
-        stored = self.patterns_where(self.among(patterns.c.digest, np.sort(digests(rows))))
-        # The digest only finds candidates. The values decide.
-        both = Ragged.stack([stored.values, rows])
-        twins = both.first_equals()[len(stored) :]
-        old = twins < len(stored)
-        twins = twins[old]
-        ids[old], frequency[old] = stored.ids[twins], stored.frequency[twins]
-        first[old] = stored.first[twins]
-        start, count = self.head.next_pattern, rows.size - len(twins)
-        ids[~old] = np.arange(start, start + count)
-        self.head = replace(self.head, next_pattern=start + count)
-        return Patterns(ids, rows, frequency, first)
+        found = Patterns(
+            np.full(rows.size, -1), rows, np.zeros(rows.size, np.int64), np.full(rows.size, NEVER)
+        )
+        start = self.head.next_pattern
+        for part in blocks(rows.size, _LOOKUPS_AT_ONCE) if start else ():
+            sought = rows.take(part)
+            stored = self.patterns_where(self.among(patterns.c.digest, np.sort(digests(sought))))
+            # The digest only finds candidates. The values decide.
+            twins = Ragged.stack([stored.values, sought]).first_equals()[len(stored) :]
+            old, twins = part[twins < len(stored)], twins[twins < len(stored)]
+            found.ids[old], found.first[old] = stored.ids[twins], stored.first[twins]
+            found.frequency[old] = stored.frequency[twins]
+        new = np.flatnonzero(found.ids < 0)
+        found.ids[new] = np.arange(start, start + len(new))
+        self.head = replace(self.head, next_pattern=start + len(new))
+        return found
 
     def _insert(self, batch: Batch, held: Held) -> None:
         layout = self.head.layout
