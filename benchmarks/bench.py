@@ -33,7 +33,7 @@ class Timed:
 
 @dataclass
 class Result:
-    """`ours` and `other` are seconds. The target is on other/ours, or with `at_most` its inverse."""
+    """Two times in seconds. The target is on other/ours, or with `at_most` on its inverse."""
 
     work: str
     ours: float

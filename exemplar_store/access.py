@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from exemplar_store.core.errors import NoMemoryError
 from exemplar_store.core.evidence import Evidence
 from exemplar_store.core.layout import Layout
+from exemplar_store.core.snapshot import Snapshot
 from exemplar_store.store import heads
 from exemplar_store.store.caching import Cache
 from exemplar_store.store.database import Database
@@ -75,6 +76,13 @@ class Access:
         if cache.epoch != view.head.epoch:
             cache = self._cache = Cache(view.head.epoch)
         return cache
+
+    def snapshot(self, view: View, spec: "Spec", items: int) -> Snapshot:
+        from exemplar_store.models.kernels import while_loading
+
+        cache = self.cache(view)
+        large = spec.name != "ndl" and items > 1_000 and view.head.next_pattern > 5_000
+        return while_loading(lambda: cache.snapshot(view, spec.by_type), large)
 
     def classifier(self, view: View, spec: "Spec", evidence: Evidence) -> "Classifier":
         key = (str(spec), type(evidence))

@@ -6,6 +6,7 @@ with its helpers, because numba's cache does not notice edits to another.
 """
 
 import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -57,7 +58,9 @@ def _compile(function: Callable[P, T], helpers: tuple[Callable[..., Any], ...]) 
     # With no writable cache folder, every process compiles for itself.
     with suppress(RuntimeError):
         compiled.enable_caching()
-    _announce(compiled, function.__name__.strip("_").replace("_", " "))
+    # The private kernels are small, and compile too quickly to be worth a word.
+    if not function.__name__.startswith("_"):
+        _announce(compiled, function.__name__.replace("_", " "))
     return compiled  # type: ignore[no-any-return]
 
 
@@ -73,6 +76,21 @@ def _announce(compiled: Any, name: str) -> None:
             pass
 
     event.register("numba:compile", Listener())
+
+
+def while_loading(work: Callable[[], T], worthwhile: bool) -> T:
+    """Do work that mostly waits on the database, while this thread gets numba ready."""
+    if not worthwhile or "numba" in sys.modules:
+        return work()
+    with ThreadPoolExecutor(1) as pool:
+        result = pool.submit(work)
+        _start.for_job(_INTERPRETED_STEPS + 1)()
+        return result.result()
+
+
+@kernel()
+def _start() -> None:
+    """numba loads most of itself on the first call of any kernel."""
 
 
 def in_chunks(work: Callable[[slice], T], size: int, steps_each: float) -> list[T]:

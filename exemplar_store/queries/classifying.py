@@ -59,7 +59,7 @@ class Classifying:
         ):
             access.sql_items += items * (spec.name != "ndl")
             return cache.sql(view)
-        return cache.snapshot(view, spec.by_type)
+        return access.snapshot(view, spec, items)
 
     def _layout(self) -> Layout:
         with self.access.reading(self.as_of) as view:

@@ -125,12 +125,13 @@ def _splits(
     access: Access, view: View, spec: Spec, protocol: Protocol
 ) -> tuple[Batch, Iterable[Split]]:
     """The rows to be scored, and the splits that between them test each once."""
-    cache, layout = access.cache(view), view.head.layout
+    layout = view.head.layout
     if protocol.test:
         rows = _test_rows(protocol.test, layout, spec)
-        memory = cache.snapshot(view, spec.by_type)
+        memory = access.snapshot(view, spec, len(rows))
         return rows, [protocols.on_items(memory, memory.vocabulary.items(rows, layout))]
-    exemplars = cache.exemplars(view)
+    memory = access.snapshot(view, spec, view.head.revision.exemplars)
+    exemplars = access.cache(view).exemplars(view)
     if not len(exemplars):
         raise ModelError("The memory holds no exemplar to test. Ingest some first.")
     rows = _own_rows(view, exemplars)
@@ -138,7 +139,6 @@ def _splits(
         exemplars = exemplars.by_type()
     if protocol.folds is not None:
         return rows, protocols.folds(exemplars, protocol.folds, protocol.seed)
-    memory = cache.snapshot(view, spec.by_type)
     split = protocols.in_sample if protocol.in_sample else protocols.leave_one_out
     return rows, [split(exemplars, memory)]
 

@@ -65,7 +65,8 @@ class Cache:
         with self._lock:
             self._share_vocabulary(view)
             if self._exemplars is None or self._exemplars[0] != view.head.revision:
-                self._exemplars = view.head.revision, view.exemplars()
+                held = self._latest(view).patterns if view.head.is_latest else None
+                self._exemplars = view.head.revision, view.exemplars(held)
             return self._exemplars[1]
 
     def _latest(self, view: View) -> Snapshot:

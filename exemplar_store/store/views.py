@@ -181,7 +181,8 @@ class View:
         """Ranges of exemplars that fit in memory, in order."""
         return self._pages(exemplars.c.position, self.head.revision.last_position + 1, share=2)
 
-    def exemplars(self) -> Exemplars:
+    def exemplars(self, found: Patterns | None) -> Exemplars:
+        """The counted exemplars. Their patterns are read too, unless they are at hand."""
         layout = self.head.layout
         texts = ["label"] if layout.label else []
         parts = [self.held(page, exemplars.c.frequency > 0, texts=texts) for page in self.pages()]
@@ -190,8 +191,11 @@ class View:
             labels = Cells.stack([cells[0] for _, cells in parts])
         else:
             labels = Cells.constant(MISSING, len(held))
-        found, rows = self.patterns_of(held.patterns)
-        found = found.recounted(rows, held.frequency, held.positions)
+        if found is None:
+            found, rows = self.patterns_of(held.patterns)
+            found = found.recounted(rows, held.frequency, held.positions)
+        else:
+            rows = np.searchsorted(found.ids, held.patterns)
         return Exemplars(
             layout, self.vocabulary, found, rows, held.positions, held.frequency, labels
         )

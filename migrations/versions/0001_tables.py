@@ -118,3 +118,34 @@ def upgrade() -> None:
             sqlite_where=present,
             postgresql_where=present,
         )
+    if op.get_bind().dialect.name == "sqlite":
+        _describe_indexes()
+
+
+def _describe_indexes() -> None:
+    """Tell SQLite's planner that a memory is large.
+
+    Left alone, it takes `memory = ?` to pick ten rows, and reads them all rather than use an index.
+    Each line gives the rows in all, then how many share each longer prefix of the index.
+    """
+    op.execute("ANALYZE es_memories")
+    for table, index, prefixes in (
+        ("revisions", "", "1"),
+        ("revisions", "_batch_key", "1"),
+        ("revisions", "_digest", "1"),
+        ("values", "", "1"),
+        ("values", "_text", "2 1"),
+        ("patterns", "", "1"),
+        ("patterns", "_digest", "1"),
+        ("exemplars", "", "1 1"),
+        ("exemplars", "_pattern", "3 1"),
+        ("exemplars", "_label", "1"),
+        ("exemplars", "_removed", "3"),
+        ("feature_index", "", "10 1"),
+        ("cue_outcome", "", "10 1"),
+        ("cue_cue", "", "100 1"),
+    ):
+        row = f"'es_{table}', 'es_{table}{index}', '1000000 1000000 {prefixes}'"
+        op.execute(f"INSERT INTO sqlite_stat1 VALUES ({row})")
+    # This reloads the statistics without gathering any.
+    op.execute("ANALYZE sqlite_master")
