@@ -62,7 +62,7 @@ def _story(run: Run, results: list["Evaluation"], wug: "Predictions") -> Iterato
     yield from table(["model", "", "correct", "lambda", "tau"], rows, "<<>>>")
     yield ""
     yield line(bold("A wug test"), dim("  the plural of a feminine noun that does not exist"))
-    yield from detail(next(wug.records()), wug.model)
+    yield from detail(next(wug.records()), wug.score_kind)
     yield ""
     yield line(bold("Try next"))
     where = f" --db {shlex.quote(run.store.location)}" if run.database else ""

@@ -1,10 +1,11 @@
 """Predictions in each output format."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from importlib import import_module
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from exemplar_store.cli.explanations import explanation, number
+from exemplar_store.cli.explanations.parts import number
 from exemplar_store.cli.output import Format, Output
 from exemplar_store.cli.terminal import Cell, bar, bold, dim, line, marked, percent, table
 
@@ -16,7 +17,6 @@ Record = Mapping[str, Any]
 _OUTCOMES_SHOWN = 10
 # With more outcomes than this, CSV has no columns for each.
 _WIDE_OUTCOMES = 200
-_SCORE_NAMES = {"ib1": "votes", "aml": "pointers", "ndl": "activation"}
 
 
 def write_predictions(output: Output, parts: Iterable["Predictions"]) -> None:
@@ -66,7 +66,7 @@ def _text(part: "Predictions") -> Iterator[str]:
         return
     for place, record in enumerate(records):
         yield from ["", "─" * 40, ""] if place else []
-        yield from detail(record, part.model)
+        yield from detail(record, part.score_kind)
 
 
 def _listing(records: list[dict[str, Any]]) -> list[str]:
@@ -85,7 +85,7 @@ def _listing(records: list[dict[str, Any]]) -> list[str]:
     return table([*shown, "probability", ""], map(row, records), "<" * len(shown) + ">")
 
 
-def detail(record: Record, model: str) -> Iterator[str]:
+def detail(record: Record, kind: str) -> Iterator[str]:
     """One prediction with its distribution and, if it has them, its reasons."""
     predicted, scores = record["predicted"], record["scores"]
     subject = f"{record['label']} → " if "label" in record else "Predicted: "
@@ -105,7 +105,7 @@ def detail(record: Record, model: str) -> Iterator[str]:
     ranked = sorted(probabilities, key=lambda o: (o != predicted, -float(scores.get(o, 0))))
     yield ""
     yield from table(
-        ["outcome", "probability", "", _SCORE_NAMES.get(model.partition(":")[0], "score")],
+        ["outcome", "probability", "", kind],
         (
             [
                 name,
@@ -120,7 +120,8 @@ def detail(record: Record, model: str) -> Iterator[str]:
     if len(ranked) > _OUTCOMES_SHOWN:
         yield line(dim(f"  and {len(ranked) - _OUTCOMES_SHOWN:,} more"))
     if "explanation" in record:
-        yield from explanation(record["explanation"], ranked)
+        layout = import_module(f"exemplar_store.cli.explanations.{kind}")
+        yield from layout.explanation(record["explanation"], ranked)
 
 
 def _notes(record: Record) -> Iterator[str]:

@@ -5,9 +5,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from exemplar_store.core.errors import NoMemoryError
-from exemplar_store.core.evidence import Evidence
 from exemplar_store.core.layout import Layout
-from exemplar_store.core.snapshot import Snapshot
 from exemplar_store.store import heads
 from exemplar_store.store.caching import Cache
 from exemplar_store.store.database import Database
@@ -15,8 +13,6 @@ from exemplar_store.store.heads import Head
 from exemplar_store.store.views import View
 
 if TYPE_CHECKING:
-    from exemplar_store.models.classifier import Classifier
-    from exemplar_store.models.spec import Spec
     from exemplar_store.store.writing import Writer
 
 # Past this many rows, PostgreSQL's planner needs fresh statistics before autovacuum has them.
@@ -76,14 +72,3 @@ class Access:
         if cache.epoch != view.head.epoch:
             cache = self._cache = Cache(view.head.epoch)
         return cache
-
-    def snapshot(self, view: View, spec: "Spec", items: int) -> Snapshot:
-        from exemplar_store.models.kernels import while_loading
-
-        cache = self.cache(view)
-        large = spec.name != "ndl" and items > 1_000 and view.head.next_pattern > 5_000
-        return while_loading(lambda: cache.snapshot(view, spec.by_type), large)
-
-    def classifier(self, view: View, spec: "Spec", evidence: Evidence) -> "Classifier":
-        key = (str(spec), type(evidence))
-        return self.cache(view).derived(view, key, lambda: spec.classifier(evidence))

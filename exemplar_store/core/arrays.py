@@ -126,6 +126,13 @@ class Ragged(NamedTuple):
             firsts[rows] = rows[first[groups]]
         return firsts
 
+    def within(self, other: "Ragged") -> Bools:
+        """Whether each value is also in the same row of the other. Values are below 2**31."""
+        keys = [rows.owners.astype(np.int64) << 31 | rows.values for rows in (self, other)]
+        known = np.append(np.sort(keys[1]), -1)
+        found: Bools = known[np.searchsorted(known[:-1], keys[0])] == keys[0]
+        return found
+
     def take(self, rows: Ints) -> "Ragged":
         if len(rows) * 8 > self.size and (matrix := self.matrix()) is not None:
             return Ragged.of(matrix[rows])

@@ -7,9 +7,9 @@ from math import isqrt
 
 import numpy as np
 
-from exemplar_store.core.arrays import Bools, Ints, group_rows
-from exemplar_store.core.batch import MISSING, Cells
+from exemplar_store.core.arrays import Bools, Ints
 from exemplar_store.core.evidence import Evidence, Lookup, Probe, Table
+from exemplar_store.core.exemplars import Exemplars
 from exemplar_store.core.layout import Column, Layout
 from exemplar_store.core.patterns import Counts, Incidence, Pairs, Patterns
 from exemplar_store.core.vocabulary import Vocabulary
@@ -32,6 +32,23 @@ class Snapshot(Evidence):
         super().__init__(layout, vocabulary, counts)
         self._base = base
         self._delta = delta
+        self._exemplars: Exemplars | None = None
+
+    @classmethod
+    def of_exemplars(cls, exemplars: Exemplars) -> "Snapshot":
+        snapshot = cls.of(exemplars.layout, exemplars.vocabulary, exemplars.counted())
+        snapshot._exemplars = exemplars
+        return snapshot
+
+    @property
+    def has_exemplars(self) -> bool:
+        return self._exemplars is not None
+
+    @property
+    def exemplars(self) -> Exemplars:
+        """There for every model whose need is `Need.EXEMPLARS`."""
+        assert self._exemplars is not None
+        return self._exemplars
 
     @classmethod
     def of(
@@ -110,38 +127,3 @@ class Snapshot(Evidence):
 def _overlaid(older: Patterns, newer: Patterns) -> Patterns:
     both = Patterns.stack([newer, older])
     return both.take(np.unique(both.ids, return_index=True)[1])
-
-
-@dataclass(frozen=True)
-class Exemplars:
-    """The counted exemplars of one revision, in order of arrival: what resampling works on."""
-
-    layout: Layout
-    vocabulary: Vocabulary
-    patterns: Patterns
-    rows: Ints
-    """Each exemplar's row in `patterns`."""
-    positions: Ints
-    frequency: Ints
-    labels: Cells
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    @cached_property
-    def entries(self) -> Ints:
-        """Each exemplar's entry, named by its first token. Without a label, it is its own."""
-        own = np.arange(len(self))
-        labels = np.where(self.labels.where(MISSING.__eq__), -1 - own, self.labels.codes)
-        first, groups = group_rows([self.rows, labels], len(self))
-        return first[groups]
-
-    def by_type(self) -> "Exemplars":
-        """Count each entry once."""
-        return replace(self, frequency=(self.entries == np.arange(len(self))).astype(np.int64))
-
-    def snapshot(self, chosen: Bools | slice = slice(None)) -> Snapshot:
-        patterns = self.patterns.recounted(
-            self.rows[chosen], self.frequency[chosen], self.positions[chosen]
-        )
-        return Snapshot.of(self.layout, self.vocabulary, patterns)

@@ -65,6 +65,9 @@ class Items:
     values: Ragged
     novel: Sequence[Value] = ()
 
+    def take(self, rows: Ints) -> "Items":
+        return Items(self.values.take(rows), self.novel)
+
     def dense(self, vocabulary: "Vocabulary") -> Ragged:
         """The values, with the novel ones numbered on from the vocabulary's."""
         offsets, values = self.values

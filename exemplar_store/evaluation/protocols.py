@@ -7,10 +7,11 @@ import numpy as np
 
 from exemplar_store.core.arrays import Bools, Ints, Ragged, group_rows, sum_by
 from exemplar_store.core.errors import InputError
+from exemplar_store.core.exemplars import Exemplars
 from exemplar_store.core.patterns import digests
-from exemplar_store.core.snapshot import Exemplars, Snapshot
+from exemplar_store.core.snapshot import Snapshot
 from exemplar_store.core.vocabulary import Items
-from exemplar_store.models.classifier import HeldOut
+from exemplar_store.models.scores import HeldOut
 from exemplar_store.models.spec import Spec
 
 
@@ -54,21 +55,22 @@ def in_sample(exemplars: Exemplars, memory: Snapshot) -> Split:
     )
 
 
-def leave_one_out(exemplars: Exemplars, memory: Snapshot) -> Split:
-    """Test each exemplar without its own entry."""
+def leave_one_out(exemplars: Exemplars, memory: Snapshot, each_entry: bool) -> Split:
+    """Test each exemplar without its own entry. Like entries share an item, unless `each_entry`."""
     entries, rows, patterns = exemplars.entries, exemplars.rows, exemplars.patterns
     if not entries.any():
         raise InputError(
             "Leave-one-out needs two entries or more. Ingest more, or use --in-sample."
         )
     frequency = sum_by(entries, exemplars.frequency)[entries]
-    distinct, chosen = group_rows([rows, frequency], len(rows))
+    named = entries if each_entry else np.full(len(rows), -1)
+    distinct, chosen = group_rows([rows, frequency, named], len(rows))
     rows, frequency = rows[distinct], frequency[distinct]
     values = patterns.values.take(rows)
     places = np.zeros(len(exemplars.vocabulary), np.int64)
     places[memory.outcomes] = np.arange(len(memory.outcomes))
     whole = frequency == sum_by(exemplars.rows, exemplars.frequency)[rows]
-    held_out = HeldOut(places[values.lasts], frequency, whole)
+    held_out = HeldOut(places[values.lasts], frequency, whole, named[distinct])
     return Split(memory, Items(values), np.arange(len(exemplars)), chosen, held_out)
 
 
@@ -92,4 +94,6 @@ def folds(exemplars: Exemplars, count: int, seed: int) -> Iterator[Split]:
         tested = fold_of[inverse] == fold
         distinct, chosen = np.unique(exemplars.rows[tested], return_inverse=True)
         items = Items(exemplars.patterns.values.take(distinct))
-        yield Split(exemplars.snapshot(~tested), items, np.flatnonzero(tested), chosen)
+        yield Split(
+            Snapshot.of_exemplars(exemplars.take(~tested)), items, np.flatnonzero(tested), chosen
+        )

@@ -1,62 +1,28 @@
 """What the models share: their contract, and the way from scores to a decision."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+from zlib import crc32
 
 import numpy as np
 
-from exemplar_store.core.arrays import Array, Bools, Floats, Ints, Ragged, blocks
+from exemplar_store.core.arrays import Array, Bools, Floats, Ints, Ragged, blocks, offsets_of
 from exemplar_store.core.errors import ModelError
 from exemplar_store.core.evidence import Evidence
-from exemplar_store.core.patterns import Patterns
-from exemplar_store.core.vocabulary import look_up
+from exemplar_store.core.patterns import Patterns, digests
+from exemplar_store.core.vocabulary import Items, look_up
+from exemplar_store.models.scores import HeldOut, Scorer, Scores
 from exemplar_store.models.spec import Spec
 
 Json = dict[str, Any]
 
 Describe = Callable[[Patterns], list[list[Json]]]
-"""Gives the exemplars of each pattern, as an explanation lists them."""
+"""Gives the exemplars of each pattern as an explanation lists them, less any that are held out."""
 
 _SCORES_AT_ONCE = 1_000_000
-
-
-class HeldOut(NamedTuple):
-    """For each item, the exemplars just like it that the memory is to be without."""
-
-    outcomes: Ints
-    """As places in class order, the order in which the outcomes were first seen."""
-    frequency: Ints
-    whole: Bools
-    """Whether they are all the exemplars of their pattern."""
-
-    @classmethod
-    def nothing(cls, size: int) -> "HeldOut":
-        return cls(np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size, np.bool_))
-
-    def take(self, items: Ints | slice) -> "HeldOut":
-        return HeldOut(self.outcomes[items], self.frequency[items], self.whole[items])
-
-
-class Scores(NamedTuple):
-    """Some outcomes of each item, in class order, and the score of each."""
-
-    outcomes: Ragged
-    values: Array
-
-    @classmethod
-    def stack(cls, parts: Sequence["Scores"]) -> "Scores":
-        outcomes = Ragged.stack([part.outcomes for part in parts])
-        return cls(outcomes, np.concatenate([part.values for part in parts]))
-
-    def take(self, items: Ints) -> "Scores":
-        offsets, places = Ragged(self.outcomes.offsets, np.arange(len(self.values))).take(items)
-        return Scores(Ragged(offsets, self.outcomes.values[places]), self.values[places])
-
-
-Scorer = Callable[[Ints], Scores]
-"""Gives the scores of the items asked for. NDL's are too many to keep for all items."""
 
 
 class Verdicts(NamedTuple):
@@ -77,55 +43,48 @@ class Decisions:
     tied: Bools
     fallback: Bools
     outcomes: Ints
-    value_frequency: Ints
-    held_out: HeldOut
+    """Those that could be predicted, in class order."""
     verdicts: Callable[[Ints], Verdicts]
-
-    def unseen(self, chosen: Ints, values: Ragged) -> Bools:
-        """Which values of the chosen items no exemplar held when they were decided."""
-        own = np.repeat(self.held_out.frequency[chosen], values.lengths)
-        unseen: Bools = look_up(self.value_frequency, values.values) <= own
-        return unseen
-
-    def commonest(self, item: int) -> Ints:
-        """The outcomes of the exemplars that an item was decided by, the commonest first."""
-        frequency = self.value_frequency[self.outcomes]
-        frequency[self.held_out.outcomes[item]] -= self.held_out.frequency[item]
-        return self.outcomes[np.argsort(-frequency, kind="stable")[: np.count_nonzero(frequency)]]
+    remaining: Callable[[Ints, Ragged], Ints]
+    """For some items and some value ids of each, how many exemplars held those values."""
 
 
 class Classifier(ABC):
-    """A model with whatever it derives from the counts of one revision."""
+    """A model with whatever it derives from one revision. Threads may share it."""
 
     tolerance = 0.0
     """Scores that are this close are equal."""
+    selection: Literal["plurality", "random ties", "random"] = "plurality"
+    """The last two draw by the spec's seed: among the top scores, or by the probabilities."""
 
     def __init__(self, spec: Spec, evidence: Evidence) -> None:
         if not len(evidence.outcomes):
             raise ModelError("The memory holds no exemplar to go by. Ingest some first.")
-        for feature in spec.features:
-            if feature.numeric:
-                raise ModelError(
-                    f"The feature {feature.name!r} is numeric, and {spec.name} compares values "
-                    f"only as symbols. Leave it out with features=.-{feature.name}."
-                )
         self.spec = spec
         self.layout = evidence.layout
         self.vocabulary = evidence.vocabulary
         self.counts = evidence.counts
         self.outcomes = evidence.outcomes
+        """Value ids in class order, the order in which they were first seen."""
         self.outcome_frequency = self.counts.frequency[self.outcomes]
         self.outcome_places = np.zeros(len(self.vocabulary), np.int64)
         self.outcome_places[self.outcomes] = np.arange(len(self.outcomes))
+        self._competing = np.ones(len(self.outcomes), np.bool_)
+        if "competitors" in spec.options:
+            from exemplar_store.models.competitors import competing
+
+            self._competing = competing(spec["competitors"], self.vocabulary.names(self.outcomes))
 
     def prepare(self, evidence: Evidence, size: int) -> None:  # noqa: B027
         """Build the indexes and load the kernels that `size` items will need."""
 
     @abstractmethod
-    def score(self, evidence: Evidence, items: Ragged, held_out: HeldOut) -> Scorer: ...
+    def score(self, evidence: Evidence, items: Items, held_out: HeldOut) -> Scorer: ...
 
     @abstractmethod
-    def explain(self, evidence: Evidence, item: Ragged, describe: Describe) -> Json:
+    def explain(
+        self, evidence: Evidence, item: Items, held_out: HeldOut, describe: Describe
+    ) -> Json:
         """The reasons for the decision on a single item."""
 
     def support(self, scores: Array) -> Floats:
@@ -133,51 +92,130 @@ class Classifier(ABC):
         return scores.astype(np.float64)
 
     def decide(
-        self, evidence: Evidence, items: Ragged, held_out: HeldOut | None = None
+        self, evidence: Evidence, items: Items, held_out: HeldOut | None = None
     ) -> Decisions:
-        held_out = held_out or HeldOut.nothing(items.size)
-        scorer = self.score(evidence, items, held_out)
+        size = items.values.size
+        held = held_out or HeldOut.nothing(size)
+        scorer = self.score(evidence, items, held)
+
+        def remaining(chosen: Ints, values: Ragged) -> Ints:
+            frequency: Ints = look_up(self.counts.frequency, values.values)
+            if held_out is not None:
+                own = values.within(items.values.take(chosen))
+                frequency[own] -= held.frequency[chosen][values.owners[own]]
+            return frequency
 
         def verdicts(chosen: Ints) -> Verdicts:
-            return self._settle(scorer(chosen), held_out.take(chosen))
+            draws = None if self.selection == "plurality" else self.draws(items.take(chosen))
+            return self._settle(scorer(chosen), lambda values: remaining(chosen, values), draws)
 
-        parts = [verdicts(chosen)[:3] for chosen in self.blocks(items.size)]
+        parts = [verdicts(chosen)[:3] for chosen in self.blocks(size)]
         winners, tied, fallback = (np.concatenate(part) for part in zip(*parts, strict=True))
-        known = (self.outcomes, self.counts.frequency, held_out)
-        return Decisions(winners, tied, fallback, *known, verdicts)
+        return Decisions(
+            winners, tied, fallback, self.outcomes[self._competing], verdicts, remaining
+        )
 
     def blocks(self, size: int) -> Iterator[Ints]:
         """Split items so that their scores fit in memory."""
         return blocks(size, _SCORES_AT_ONCE // len(self.outcomes))
 
-    def _settle(self, scores: Scores, held_out: HeldOut) -> Verdicts:
+    def seeds(self, items: Items) -> Ints:
+        """64 random bits for each item, from the spec's seed and the texts of the item's features.
+
+        They never depend on the other items or on how the values happen to be numbered.
+        """
+        rows, columns = items.dense(self.vocabulary), items.columns(self.vocabulary)
+        used, places = np.unique(rows.values, return_inverse=True)
+        seed = crc32(self.spec["seed"].encode())
+        sums = [
+            crc32(items.text(value, self.vocabulary).encode(), seed + self._feature_places[column])
+            if column in self._feature_places
+            else 0
+            for value, column in zip(used.tolist(), columns[used].tolist(), strict=True)
+        ]
+        hashed = np.array(sums, np.int64)[places]
+        summed = digests(Ragged(rows.offsets, hashed).keep(hashed != 0))
+        return digests(Ragged.of((summed + seed)[:, None]))
+
+    def draws(self, items: Items) -> Floats:
+        """A random number in [0, 1) for each item."""
+        bits = digests(Ragged.of(~self.seeds(items)[:, None]))
+        return (bits & (2**53 - 1)) / 2**53
+
+    @cached_property
+    def _feature_places(self) -> dict[int, int]:
+        return {feature.id: place for place, feature in enumerate(self.spec.features)}
+
+    def _settle(
+        self, scores: Scores, remaining: Callable[[Ragged], Ints], draws: Floats | None
+    ) -> Verdicts:
         """The highest score wins, then the commonest outcome, then the one first seen.
 
         An item with no support at all falls back on the frequencies of the outcomes.
         """
-        (outcomes, values), owners = scores, scores.outcomes.owners
-        own = outcomes.values == held_out.outcomes[owners]
-        frequency = self.outcome_frequency[outcomes.values] - own * held_out.frequency[owners]
-        if not (left := frequency > 0).all():
-            outcomes, values = outcomes.keep(left), values[left]
-            owners, frequency = owners[left], frequency[left]
+        outcomes, values, frequency = self._candidates(scores, remaining)
+        owners, starts = outcomes.owners, outcomes.offsets[:-1]
 
         def each(combine: np.ufunc, amounts: Array) -> Array:
-            combined: Array = combine.reduceat(amounts, outcomes.offsets[:-1])
+            combined: Array = combine.reduceat(amounts, starts)
             return combined
 
         support = self.support(values)
         fallback = each(np.maximum, support) <= self.tolerance
         support = np.where(fallback[owners], frequency, support)
+        probabilities = support / each(np.add, support)[owners]
         best = each(np.maximum, values)[owners] - values <= self.tolerance
         standing = np.where(best | fallback[owners], frequency, 0)
         leading = standing == each(np.maximum, standing)[owners]
-        winners = each(np.minimum, np.where(leading, outcomes.values, len(self.outcomes)))
+        if draws is not None:
+            chances = (
+                probabilities
+                if self.selection == "random"
+                else best / each(np.add, 1 * best)[owners]
+            )
+            leading = np.where(fallback[owners], leading, _drawn(chances, outcomes, draws))
+        first = each(np.minimum, np.where(leading, np.arange(len(owners)), len(owners)))
         return Verdicts(
-            winners=self.outcomes[winners],
+            winners=outcomes.values[first],
             tied=(each(np.add, best.astype(np.int64)) > 1) & ~fallback,
             fallback=fallback,
-            scores=Scores(Ragged(outcomes.offsets, self.outcomes[outcomes.values]), values),
-            probabilities=support / each(np.add, support)[owners],
+            scores=Scores(outcomes, values, scores.details),
+            probabilities=probabilities,
             best=best,
         )
+
+    def _candidates(
+        self, scores: Scores, remaining: Callable[[Ragged], Ints]
+    ) -> tuple[Ragged, Array, Ints]:
+        """The outcomes that compete and that some exemplar still has, with score and frequency."""
+        places, values = scores.outcomes, scores.values
+        if not self._competing.all():
+            kept = self._competing[places.values]
+            places, values = places.keep(kept), values[kept]
+            # An item that scored none of the competitors has them all at 0.
+            empty, competitors = (
+                np.flatnonzero(places.lengths == 0),
+                np.flatnonzero(self._competing),
+            )
+            at = np.repeat(places.offsets[empty], len(competitors))
+            lengths = np.where(places.lengths == 0, len(competitors), places.lengths)
+            filled = np.insert(places.values, at, np.tile(competitors, len(empty)))
+            places, values = Ragged(offsets_of(lengths), filled), np.insert(values, at, 0)
+        outcomes = Ragged(places.offsets, self.outcomes[places.values])
+        frequency = remaining(outcomes)
+        if (left := frequency > 0).all():
+            return outcomes, values, frequency
+        outcomes = outcomes.keep(left)
+        if not outcomes.lengths.all():
+            raise ModelError("Holding an entry out leaves no outcome to predict. Add competitors.")
+        return outcomes, values[left], frequency[left]
+
+
+def _drawn(chances: Floats, outcomes: Ragged, draws: Floats) -> Bools:
+    """Mark, in each item, the outcomes from the one on which its draw falls."""
+    # Whole numbers, so that an item's running sum does not feel the items before it.
+    shares = np.ceil(chances * 2**32).astype(np.int64)
+    running = offsets_of(shares)
+    before, total = running[outcomes.offsets[:-1]], np.diff(running[outcomes.offsets])
+    reached: Bools = running[1:] > (before + (draws * total).astype(np.int64))[outcomes.owners]
+    return reached

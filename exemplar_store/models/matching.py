@@ -9,8 +9,9 @@ import numpy as np
 from exemplar_store.core.arrays import Bools, Ints, Ragged, group_rows
 from exemplar_store.core.errors import ModelError
 from exemplar_store.core.evidence import Evidence, Lookup, Probe, Table
-from exemplar_store.core.vocabulary import NO_VALUE
-from exemplar_store.models.classifier import Classifier, Describe, HeldOut, Json, Scorer, Scores
+from exemplar_store.core.vocabulary import NO_VALUE, Items
+from exemplar_store.models.classifier import Classifier, Describe, Json
+from exemplar_store.models.scores import HeldOut, Scorer, Scores
 from exemplar_store.models.spec import Spec
 
 
@@ -43,10 +44,12 @@ class Matcher(Classifier):
     @abstractmethod
     def warm(self, lookup: Lookup, size: int) -> None: ...
 
-    def score(self, evidence: Evidence, items: Ragged, held_out: HeldOut) -> Scorer:
-        codes = self.codes(items)
+    def score(self, evidence: Evidence, items: Items, held_out: HeldOut) -> Scorer:
+        codes = self.codes(items.values)
         columns = [codes[:, place] for place in self.sort_order]
-        distinct, groups = group_rows([*columns, *held_out[:2]], items.size)
+        distinct, groups = group_rows(
+            [*columns, held_out.outcomes, held_out.frequency, held_out.entries], len(codes)
+        )
         codes, held_out = codes.take(distinct, axis=0), held_out.take(distinct)
         scores = Scores.stack(
             [
@@ -56,8 +59,8 @@ class Matcher(Classifier):
         )
         return lambda chosen: scores.take(groups[chosen])
 
-    def groups(self, evidence: Evidence, item: Ragged) -> tuple[Probe, Table]:
-        probe = Probe(self.spec.features, self.codes(item)[0], self.wildcards)
+    def groups(self, evidence: Evidence, item: Items) -> tuple[Probe, Table]:
+        probe = Probe(self.spec.features, self.codes(item.values)[0], self.wildcards)
         return probe, evidence.groups(probe)
 
     def exemplars_of(

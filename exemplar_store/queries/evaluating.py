@@ -11,17 +11,21 @@ from exemplar_store.access import Access
 from exemplar_store.core.arrays import Bools, group_rows
 from exemplar_store.core.batch import Batch, Cells
 from exemplar_store.core.errors import InputError, ModelError
+from exemplar_store.core.exemplars import Exemplars
 from exemplar_store.core.layout import Layout
 from exemplar_store.core.progress import notices
-from exemplar_store.core.snapshot import Exemplars
 from exemplar_store.evaluation import protocols
 from exemplar_store.evaluation.protocols import Split
 from exemplar_store.evaluation.statistics import Agreement, OutcomeScores, share
 from exemplar_store.intake.conforming import Conformer
 from exemplar_store.intake.sources import Source
+from exemplar_store.models.options import Need
 from exemplar_store.models.spec import Spec, parse_spec
 from exemplar_store.queries.predictions import Answer, Predictions
+from exemplar_store.queries.sourcing import exemplars_for, snapshot_for
 from exemplar_store.store.views import View
+
+_MOST_REFITS = 5_000
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,7 @@ def evaluate(access: Access, model: str, protocol: Protocol, as_of: int | None) 
         classifier = spec.classifier(split.memory)
         classifier.prepare(split.memory, split.items.values.size)
         ready = perf_counter()
-        decisions = classifier.decide(split.memory, split.items.values, split.held_out)
+        decisions = classifier.decide(split.memory, split.items, split.held_out)
         decided = perf_counter()
         answers.append(Answer(split.items, decisions, split.rows, split.chosen))
         exact[split.rows] = split.exact_matches(spec)
@@ -128,19 +132,26 @@ def _splits(
     layout = view.head.layout
     if protocol.test:
         rows = _test_rows(protocol.test, layout, spec)
-        memory = access.snapshot(view, spec, len(rows))
+        memory = snapshot_for(access, view, spec, len(rows))
         return rows, [protocols.on_items(memory, memory.vocabulary.items(rows, layout))]
-    memory = access.snapshot(view, spec, view.head.revision.exemplars)
-    exemplars = access.cache(view).exemplars(view)
+    memory = snapshot_for(access, view, spec, view.head.revision.exemplars)
+    exemplars = memory.exemplars if memory.has_exemplars else exemplars_for(access, view, spec)
     if not len(exemplars):
         raise ModelError("The memory holds no exemplar to test. Ingest some first.")
     rows = _own_rows(view, exemplars)
-    if spec.by_type:
-        exemplars = exemplars.by_type()
     if protocol.folds is not None:
         return rows, protocols.folds(exemplars, protocol.folds, protocol.seed)
-    split = protocols.in_sample if protocol.in_sample else protocols.leave_one_out
-    return rows, [split(exemplars, memory)]
+    if protocol.in_sample:
+        return rows, [protocols.in_sample(exemplars, memory)]
+    if spec.definition.holds_out(spec):
+        return rows, [protocols.leave_one_out(exemplars, memory, spec.need == Need.EXEMPLARS)]
+    entries = len(np.unique(exemplars.entries))
+    if entries > _MOST_REFITS:
+        raise ModelError(
+            f"Leave-one-out would fit {spec.name} afresh for each of {entries:,} entries, and the "
+            f"limit is {_MOST_REFITS:,}. Use --folds 10."
+        )
+    return rows, protocols.folds(exemplars, entries, seed=0)
 
 
 def _test_rows(source: Source, layout: Layout, spec: Spec) -> Batch:

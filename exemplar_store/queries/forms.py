@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from exemplar_store.core.arrays import Ints
+import numpy as np
+
+from exemplar_store.core.arrays import Ints, Ragged
 from exemplar_store.core.layout import Layout
 from exemplar_store.core.vocabulary import Vocabulary
 from exemplar_store.intake.conforming import Conformer
@@ -39,8 +41,14 @@ def add_forms(
         for change, form in applied(base, changes):
             shares[form] += probabilities[change]
         if not (total := shares.total()):
-            fallbacks = applied(base, vocabulary.names(decisions.commonest(item)))
+            fallbacks = applied(base, vocabulary.names(_commonest(decisions, item)))
             shares, total = Counter([next((form for _, form in fallbacks), base)]), 1
             record["form_fallback"] = True
         record["forms"] = {form: share / total for form, share in shares.most_common()}
         record["form"] = next(iter(record["forms"]))
+
+
+def _commonest(decisions: Decisions, item: int) -> Ints:
+    """The outcomes of the exemplars that an item was decided by, the commonest first."""
+    frequency = decisions.remaining(np.array([item]), Ragged.of(decisions.outcomes[None]))
+    return decisions.outcomes[np.argsort(-frequency, kind="stable")[: np.count_nonzero(frequency)]]

@@ -38,6 +38,10 @@ class Prediction:
     form_fallback: bool = False
     """No outcome with any probability applies to the word."""
     observed_form: str | None = None
+    distance: float | None = None
+    """Of the nearest neighbour, in memory-based learning."""
+    depth: int | None = None
+    """How many features matched in turn, in a tree."""
     explanation: dict[str, Any] | None = None
 
 
@@ -65,6 +69,7 @@ class Predictions(Sequence[Prediction]):
     ) -> None:
         self.revision = revision
         self.model = str(spec)
+        self.score_kind = spec.definition.scores
         self._spec, self._layout, self._vocabulary = spec, layout, vocabulary
         self._rows, self._answers, self._explanations = rows, answers, explanations
         self._answer_of = self.by_row(
@@ -123,7 +128,7 @@ class Predictions(Sequence[Prediction]):
             yield from self._records(rows)
 
     def _prediction(self, record: Json) -> Prediction:
-        if self._spec.name == "aml":
+        if self.score_kind == "pointers":
             record["scores"] = {name: int(score) for name, score in record["scores"].items()}
         return Prediction(self.revision, self.model, **record)
 
@@ -156,10 +161,10 @@ class Predictions(Sequence[Prediction]):
 
     def _add_verdicts(self, records: list[Json], decisions: Decisions, items: Ints) -> None:
         verdicts = decisions.verdicts(items)
-        (offsets, outcomes), values = verdicts.scores
+        (offsets, outcomes), values, details = verdicts.scores
         names, bounds = self._vocabulary.names(outcomes), offsets.tolist()
         probabilities, scores = verdicts.probabilities.tolist(), values.tolist()
-        if self._spec.name == "aml":
+        if self.score_kind == "pointers":
             scores = list(map(str, scores))
         winners = self._vocabulary.names(verdicts.winners)
         for record, winner, start, end in zip(records, winners, bounds, bounds[1:], strict=False):
@@ -171,12 +176,15 @@ class Predictions(Sequence[Prediction]):
                 own = names[start:end]
                 record["probabilities"] = dict(zip(own, probabilities[start:end], strict=True))
                 record["scores"] = dict(zip(own, scores[start:end], strict=True))
+        for name, figures in details.items():
+            for record, figure in zip(records, figures.tolist(), strict=True):
+                record[name] = figure
         for item in np.flatnonzero(verdicts.tied).tolist():
             places = range(bounds[item], bounds[item + 1])
             records[item]["tied"] = [names[place] for place in places if verdicts.best[place]]
         for item in np.flatnonzero(decisions.fallback[items]).tolist():
             records[item]["fallback"] = True
-            if self._spec.name == "aml":
+            if self.score_kind == "pointers":
                 records[item]["scores"] = {
                     n: s for n, s in records[item]["scores"].items() if s != "0"
                 }
@@ -184,7 +192,7 @@ class Predictions(Sequence[Prediction]):
     def _add_gaps(self, records: list[Json], answer: Answer, items: Ints) -> None:
         """Name the features that an item lacks, and the values that the memory does."""
         vocabulary, features = self._vocabulary, {f.id: f for f in self._spec.features}
-        chosen = Items(answer.items.values.take(items), answer.items.novel)
+        chosen = answer.items.take(items)
         values, columns = chosen.dense(vocabulary), chosen.columns(vocabulary)
         owners, homes = values.owners, columns[values.values]
         blank = np.isin(values.values, vocabulary.missing(self._spec.features))
@@ -196,7 +204,7 @@ class Predictions(Sequence[Prediction]):
                 ).tolist():
                     records[item].setdefault("missing", []).append(feature.name)
         for place in np.flatnonzero(
-            answer.decisions.unseen(items, chosen.values) & ~blank
+            (answer.decisions.remaining(items, chosen.values) == 0) & ~blank
         ).tolist():
             if feature := features.get(homes[place]):  # type: ignore[assignment]
                 unseen = records[owners[place]].setdefault("unseen", {})

@@ -8,10 +8,11 @@ import numpy as np
 
 from exemplar_store.core.arrays import Floats
 from exemplar_store.core.errors import ModelError
-from exemplar_store.models.ib1 import IB1
-from exemplar_store.models.ndl import NDL
+from exemplar_store.models.discrimination.ndl import NDL
+from exemplar_store.models.mbl.ib1 import IB1
 from exemplar_store.models.spec import parse_spec
 from exemplar_store.queries.classifying import Classifying
+from exemplar_store.queries.sourcing import fitted
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def weights(query: Classifying) -> FeatureWeights | CueWeights:
     with query.access.reading(query.as_of) as view:
         layout = view.head.layout
         spec = parse_spec(query.model, layout)
-        model = query.access.classifier(view, spec, query.evidence(view, spec, items=0))
+        model, _ = fitted(query.access, view, spec, items=0)
     origin = (view.head.revision.revision, str(spec))
     if isinstance(model, IB1):
         return FeatureWeights(*origin, [f.name for f in spec.features], model.weights.copy())

@@ -5,9 +5,10 @@ from collections.abc import Callable, Hashable
 from threading import RLock
 from typing import Any, TypeVar
 
+from exemplar_store.core.exemplars import Exemplars
 from exemplar_store.core.history import Revision
 from exemplar_store.core.patterns import Counts
-from exemplar_store.core.snapshot import Exemplars, Snapshot
+from exemplar_store.core.snapshot import Snapshot
 from exemplar_store.core.vocabulary import Vocabulary
 from exemplar_store.store.sql_evidence import SqlEvidence
 from exemplar_store.store.tables import patterns
@@ -27,7 +28,6 @@ class Cache:
         self._vocabulary = Vocabulary()
         self._counts: tuple[Revision, Counts] | None = None
         self._exemplars: tuple[Revision, Exemplars] | None = None
-        self._resampled: tuple[tuple[Revision, bool], Snapshot] | None = None
         self._derived: tuple[Revision | None, dict[Hashable, Any]] = (None, {})
         # A few, since another thread's transaction may have begun before the newest revision.
         self._snapshots: deque[tuple[Revision, Snapshot]] = deque(maxlen=3)
@@ -38,6 +38,7 @@ class Cache:
 
     def derived(self, view: View, key: Hashable, make: Callable[[], T]) -> T:
         """Keep a few things that were computed from the revision last asked about."""
+        self._share_vocabulary(view)
         revision, kept = self._derived
         if revision != view.head.revision or (key not in kept and len(kept) >= _DERIVED_KEPT):
             revision, kept = self._derived = view.head.revision, {}
@@ -50,16 +51,14 @@ class Cache:
             self._share_vocabulary(view)
             return SqlEvidence(view, self._counts_of(view), lambda: self.snapshot(view))
 
-    def snapshot(self, view: View, by_type: bool = False) -> Snapshot:
+    def snapshot(self, view: View) -> Snapshot:
         with self._lock:
             self._share_vocabulary(view)
-            if view.head.is_latest and not by_type:
+            if view.head.is_latest:
                 return self._latest(view)
-            key = (view.head.revision, by_type)
-            if self._resampled is None or self._resampled[0] != key:
-                exemplars = self.exemplars(view)
-                self._resampled = key, (exemplars.by_type() if by_type else exemplars).snapshot()
-            return self._resampled[1]
+            return self.derived(
+                view, "snapshot", lambda: Snapshot.of_exemplars(self.exemplars(view))
+            )
 
     def exemplars(self, view: View) -> Exemplars:
         with self._lock:
@@ -91,5 +90,6 @@ class Cache:
         return self._counts[1]
 
     def _share_vocabulary(self, view: View) -> None:
-        if len(self._vocabulary) <= view.head.next_value:
-            view.vocabulary = self._vocabulary = view.extended(self._vocabulary)
+        with self._lock:
+            if len(self._vocabulary) <= view.head.next_value:
+                view.vocabulary = self._vocabulary = view.extended(self._vocabulary)

@@ -12,10 +12,10 @@ import sqlalchemy as sa
 from exemplar_store.core import limits
 from exemplar_store.core.arrays import Bools, Ints
 from exemplar_store.core.batch import MISSING, Batch, Cells
+from exemplar_store.core.exemplars import Exemplars
 from exemplar_store.core.history import Revision
 from exemplar_store.core.layout import Column, Role
 from exemplar_store.core.patterns import NEVER, Counts, Pairs, Patterns
-from exemplar_store.core.snapshot import Exemplars
 from exemplar_store.core.vocabulary import Vocabulary
 from exemplar_store.store import heads
 from exemplar_store.store.bulk import among, fetch, unpacked
@@ -181,11 +181,16 @@ class View:
         """Ranges of exemplars that fit in memory, in order."""
         return self._pages(exemplars.c.position, self.head.revision.last_position + 1, share=2)
 
-    def exemplars(self, found: Patterns | None) -> Exemplars:
+    def exemplars_of(self, found: Patterns) -> Exemplars:
+        found = found.take(np.argsort(found.ids))
+        return self.exemplars(found, [self.among(exemplars.c.pattern, found.ids)])
+
+    def exemplars(self, found: Patterns | None, pages: Sequence[Condition] = ()) -> Exemplars:
         """The counted exemplars. Their patterns are read too, unless they are at hand."""
         layout = self.head.layout
         texts = ["label"] if layout.label else []
-        parts = [self.held(page, exemplars.c.frequency > 0, texts=texts) for page in self.pages()]
+        counted = exemplars.c.frequency > 0
+        parts = [self.held(page, counted, texts=texts) for page in pages or self.pages()]
         held = Held.stack([part for part, _ in parts])
         if layout.label:
             labels = Cells.stack([cells[0] for _, cells in parts])
@@ -223,17 +228,6 @@ class View:
         return held, Batch(
             {column.name: cells(column) for column in layout.columns}, held.positions
         )
-
-    def entries(self, ids: Ints) -> list[Any]:
-        """For these patterns, by label: pattern, label, first position, rows and frequency."""
-        pattern, label, frequency = exemplars.c.pattern, exemplars.c.label, exemplars.c.frequency
-        first, total = sa.func.min(exemplars.c.position), sa.func.sum(frequency)
-        query = (
-            sa.select(pattern, label, first, sa.func.count(), sa.cast(total, sa.BigInteger))
-            .where(self.present, self.among(pattern, ids), frequency > 0)
-            .group_by(pattern, label)
-        )
-        return list(self.connection.execute(query))
 
     def _pages(self, key: sa.Column[int], end: int, share: int = 10) -> Iterator[Condition]:
         step = max(1, limits.BATCH_CELLS * share // 2 // len(self.head.layout.columns))

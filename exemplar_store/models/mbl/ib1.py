@@ -7,11 +7,11 @@ import numpy as np
 
 from exemplar_store.core.arrays import Floats, Ints, Ragged
 from exemplar_store.core.evidence import Evidence, Lookup, Table
-from exemplar_store.models.classifier import Describe, HeldOut, Json, Scores
+from exemplar_store.core.vocabulary import Items
+from exemplar_store.models.classifier import Describe, Json
 from exemplar_store.models.kernels import in_chunks
 from exemplar_store.models.matching import Matcher
-from exemplar_store.models.spec import Spec
-from exemplar_store.models.trie import (
+from exemplar_store.models.mbl.trie import (
     EPSILON,
     NEIGHBOURS,
     Found,
@@ -20,7 +20,9 @@ from exemplar_store.models.trie import (
     Trie,
     nearest_neighbours,
 )
-from exemplar_store.models.weighting import Contingency
+from exemplar_store.models.mbl.weighting import Contingency
+from exemplar_store.models.scores import HeldOut, Scores
+from exemplar_store.models.spec import Spec
 
 
 class IB1(Matcher):
@@ -71,13 +73,14 @@ class IB1(Matcher):
 
         return Scores.stack(in_chunks(score, len(codes), steps + len(self.outcomes)))
 
-    def explain(self, evidence: Evidence, item: Ragged, describe: Describe) -> Json:
+    def explain(
+        self, evidence: Evidence, item: Items, held_out: HeldOut, describe: Describe
+    ) -> Json:
         probe, groups = self.groups(evidence, item)
         lookup = Lookup(slice(1), groups, Table.empty(len(self.weights)))
         search = nearest_neighbours.for_job(self._steps(groups))
-        _, found = self._run(
-            search, lookup, probe.values[None], HeldOut.nothing(1), self.weights[None]
-        )
+        weights = self._weights_without(probe.values[None], held_out)
+        _, found = self._run(search, lookup, probe.values[None], held_out, weights)
         voters = np.flatnonzero(found.neighbour_ring[: found.sizes[NEIGHBOURS]])
         trie = self._trie(groups)
         codes = trie.rows.codes[found.neighbour_row[voters]][:, np.argsort(trie.levels)]

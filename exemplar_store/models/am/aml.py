@@ -8,11 +8,12 @@ import numpy as np
 from exemplar_store.core.arrays import Ints, Ragged
 from exemplar_store.core.errors import ModelError
 from exemplar_store.core.evidence import Evidence, Lookup, Table
-from exemplar_store.core.vocabulary import NO_VALUE
-from exemplar_store.models.classifier import Describe, HeldOut, Json, Scores
+from exemplar_store.core.vocabulary import NO_VALUE, Items
+from exemplar_store.models.am.lattice import Columns, Lattice, Query, count_pointers, whole_numbers
+from exemplar_store.models.classifier import Describe, Json
 from exemplar_store.models.kernels import in_chunks
-from exemplar_store.models.lattice import Columns, Lattice, Query, count_pointers, whole_numbers
 from exemplar_store.models.matching import Matcher
+from exemplar_store.models.scores import HeldOut, Scores
 from exemplar_store.models.spec import Spec
 
 MOST_FEATURES = 23
@@ -48,15 +49,17 @@ class AML(Matcher):
 
         return Scores.stack(in_chunks(score, len(codes), steps + 3 * len(self.outcomes)))
 
-    def explain(self, evidence: Evidence, item: Ragged, describe: Describe) -> Json:
+    def explain(
+        self, evidence: Evidence, item: Items, held_out: HeldOut, describe: Describe
+    ) -> Json:
         probe, groups = self.groups(evidence, item)
         rows = Columns.of(groups)
         count = count_pointers.for_job(self._steps(groups))
-        scores, lattice = self._run(count, rows, probe.values[None], HeldOut.nothing(1))
+        scores, lattice = self._run(count, rows, probe.values[None], held_out)
         total = sum(scores.values.tolist())
         scoring = lattice.pointers[lattice.masks] > 0
         if self.spec["given"] == "exclude":
-            scoring &= lattice.masks != self._query(probe.values[None], HeldOut.nothing(1)).active
+            scoring &= lattice.masks != self._query(probe.values[None], held_out).active
         matches = probe.matches(rows.codes.T[scoring])
         masks = lattice.masks[scoring].tolist()
         mask_of = dict(zip((way.tobytes() for way in matches), masks, strict=True))

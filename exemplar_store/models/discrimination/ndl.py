@@ -8,9 +8,10 @@ from exemplar_store.core.arrays import Array, Floats, Ints, Ragged
 from exemplar_store.core.errors import ModelError
 from exemplar_store.core.evidence import Evidence
 from exemplar_store.core.snapshot import Snapshot
-from exemplar_store.core.vocabulary import look_up
-from exemplar_store.models.classifier import Classifier, Describe, HeldOut, Json, Scorer, Scores
-from exemplar_store.models.equilibrium import System
+from exemplar_store.core.vocabulary import Items, look_up
+from exemplar_store.models.classifier import Classifier, Describe, Json
+from exemplar_store.models.discrimination.equilibrium import System
+from exemplar_store.models.scores import HeldOut, Scorer, Scores
 from exemplar_store.models.spec import Spec
 
 # Solving takes about six square matrices of doubles, 7 GB at this size, and three of weights.
@@ -50,11 +51,11 @@ class NDL(Classifier):
         shifted: Floats = scores + self._shift
         return np.where(shifted > self.tolerance, shifted, 0)
 
-    def score(self, evidence: Evidence, items: Ragged, held_out: HeldOut) -> Scorer:
+    def score(self, evidence: Evidence, items: Items, held_out: HeldOut) -> Scorer:
         leaving_out = held_out.frequency.any()
 
         def scores(chosen: Ints) -> Scores:
-            cues = self._cue_matrix(items.take(chosen))
+            cues = self._cue_matrix(items.values.take(chosen))
             activations = _sum_rows(self._weights, cues)
             if leaving_out:
                 activations = self._without(cues, activations, held_out.take(chosen))
@@ -63,9 +64,11 @@ class NDL(Classifier):
 
         return scores
 
-    def explain(self, evidence: Evidence, item: Ragged, describe: Describe) -> Json:
+    def explain(
+        self, evidence: Evidence, item: Items, held_out: HeldOut, describe: Describe
+    ) -> Json:
         outcomes = self.vocabulary.names(self.outcomes)
-        places = self._cue_matrix(item)[0]
+        places = self._cue_matrix(item.values)[0]
         cues = self.cues[places]
         parts = zip(
             self.vocabulary.cue_names(cues, self.layout),

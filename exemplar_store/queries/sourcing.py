@@ -1,0 +1,115 @@
+"""Which evidence a model gets: the count tables and SQL, or a snapshot."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from exemplar_store.access import Access
+from exemplar_store.core.arrays import Floats
+from exemplar_store.core.batch import Cells
+from exemplar_store.core.errors import InputError, ModelError, unknown
+from exemplar_store.core.evidence import Evidence
+from exemplar_store.core.exemplars import Exemplars
+from exemplar_store.core.patterns import Patterns
+from exemplar_store.core.snapshot import Snapshot
+from exemplar_store.models.classifier import Classifier, Describe, Json
+from exemplar_store.models.kernels import while_loading
+from exemplar_store.models.options import Need, unquoted
+from exemplar_store.models.spec import Spec
+from exemplar_store.store.views import View
+
+ENGINES = ("auto", "sql", "snapshot")
+# Loading a snapshot takes about as long as SQL takes over this many items.
+_FEW_ITEMS = 3
+
+
+def fitted(
+    access: Access, view: View, spec: Spec, items: int, engine: str = "auto"
+) -> tuple[Classifier, Evidence]:
+    evidence = _evidence(access, view, spec, items, engine)
+    key = (str(spec), type(evidence), len(evidence.vocabulary))
+    return access.cache(view).derived(view, key, lambda: spec.classifier(evidence)), evidence
+
+
+def snapshot_for(access: Access, view: View, spec: Spec, items: int) -> Snapshot:
+    cache = access.cache(view)
+
+    def load() -> Snapshot:
+        if view.head.is_latest and not spec.by_type and spec.need < Need.EXEMPLARS:
+            return cache.snapshot(view)
+        key = ("snapshot", spec.by_type, spec.options.get("exemplar_weights"))
+        return cache.derived(
+            view, key, lambda: Snapshot.of_exemplars(exemplars_for(access, view, spec))
+        )
+
+    uses_kernels = spec.definition.scores != "activation"
+    return while_loading(load, uses_kernels and items > 1_000 and view.head.next_pattern > 5_000)
+
+
+def exemplars_for(access: Access, view: View, spec: Spec) -> Exemplars:
+    exemplars = access.cache(view).exemplars(view)
+    if name := spec.options.get("exemplar_weights"):
+        exemplars = replace(
+            exemplars, weights=_weights(view, view.head.layout[unquoted(name)].name)
+        )
+    return exemplars.by_type() if spec.by_type else exemplars
+
+
+def describer(exemplars: Exemplars, without: int = -1) -> Describe:
+    """Describe patterns by these exemplars, less one entry."""
+
+    def describe(patterns: Patterns) -> list[list[Json]]:
+        own = exemplars.of_patterns(patterns.ids)
+        own = own[exemplars.entries[own] != without] if without >= 0 else own
+        return exemplars.take(own).described(patterns.ids)
+
+    return describe
+
+
+def stored_describer(view: View, evidence: Evidence) -> Describe:
+    """Describe patterns by the exemplars that the evidence has, or else by fetching theirs."""
+    if isinstance(evidence, Snapshot) and evidence.has_exemplars:
+        return describer(evidence.exemplars)
+    return lambda patterns: view.exemplars_of(patterns).described(patterns.ids)
+
+
+def _evidence(access: Access, view: View, spec: Spec, items: int, engine: str) -> Evidence:
+    cache = access.cache(view)
+    if engine not in ENGINES:
+        raise InputError(unknown("engine", engine, ENGINES))
+    possible = view.head.is_latest and spec.need <= Need.MASKS
+    if engine == "sql" and not possible:
+        asked = (
+            "an earlier revision" if spec.need <= Need.MASKS else f"{spec.name} with these options"
+        )
+        raise ModelError(
+            f"SQL gives only present counts and matches, which do not serve {asked}. "
+            "Use --engine auto or snapshot."
+        )
+    searches = items if spec.need == Need.MASKS else 0
+    few = not searches or (not cache.has_snapshot and access.sql_items + searches <= _FEW_ITEMS)
+    if engine == "sql" or (engine == "auto" and possible and few):
+        access.sql_items += searches
+        return cache.sql(view)
+    return snapshot_for(access, view, spec, items)
+
+
+def _weights(view: View, name: str) -> Floats:
+    from exemplar_store.intake.numbers import number, writes_decimal_commas
+
+    pages = (view.rows(page) for page in view.pages())
+    cells = Cells.stack([batch.columns[name].take(held.frequency > 0) for held, batch in pages])
+    commas = writes_decimal_commas(cells.texts)
+
+    def weight(text: str) -> float:
+        try:
+            if (value := float(number(text, None, commas))) >= 0:
+                return value
+        except ValueError:
+            pass
+        raise ModelError(
+            f"An exemplar weight is a number of 0 or more, but {name!r} holds {text!r}. "
+            "Put it right with `exemplar correct`."
+        )
+
+    return np.array(list(map(weight, cells.texts)))[cells.codes]
