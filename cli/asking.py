@@ -2,25 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from exemplar_store.cli.options import AsOf, MemoryName, Model, SpareColumns, assignments
+from exemplar_store.cli.options import AsOf, MemoryName, Model, SpareColumns, assignments, suffix_of
 from exemplar_store.cli.output import Format, Output
 from exemplar_store.cli.predictions import footer, write_predictions
 from exemplar_store.cli.running import Run, rows_from
-from exemplar_store.cli.terminal import Cell, bar, bold, dim, fixed, line, percent, plural, table
+from exemplar_store.cli.terminal import Cell, bold, dim, fixed, line, percent, table
 from exemplar_store.core.errors import InputError
 from exemplar_store.core.files import writing
 
 if TYPE_CHECKING:
     from exemplar_store.queries.evaluating import Evaluation
-    from exemplar_store.queries.weights import CueWeights, FeatureWeights
 
 _MATRIX_SIDE = 12
-_CUES_SHOWN = 200
 _OUTCOMES_SHOWN = 30
 
 
@@ -85,7 +82,7 @@ def evaluate(
     with ExitStack() as stack:
         # Opened first, so that a bad name does not cost the whole run.
         if predictions:
-            kind = _suffix(predictions, "--predictions", "jsonl", "csv")
+            kind = suffix_of(predictions, "--predictions", "jsonl", "csv")
             written = Output(Format(kind), stack.enter_context(writing(predictions, keep=test)))
         result = run.store.memory(memory).evaluate(
             model,
@@ -100,48 +97,6 @@ def evaluate(
         if predictions:
             write_predictions(written, [result.predictions])
     run.output.show(result.to_dict(), lambda: _evaluation(result))
-
-
-def weights(
-    run: Run,
-    memory: MemoryName,
-    model: Model = "ib1",
-    output: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Write them all, as .csv or .npz.")
-    ] = None,
-    as_of: AsOf = None,
-) -> None:
-    """Show IB1's feature weights, or NDL's weights from cues to outcomes.
-
-    Example: exemplar weights german_plural --model ndl --output weights.csv
-    """
-    kind = output and _suffix(output, "--output", "csv", "npz")
-    found = run.store.memory(memory).weights(model, as_of=as_of)
-    origin = {"revision": found.revision, "model": found.model}
-    rows = chain([found.header], found.rows())
-    records = (dict(zip(found.header, row, strict=True)) for row in found.rows())
-    if output:
-        with writing(output) as file:
-            found.save(file) if kind == "npz" else Output(Format.CSV, file).csv(rows)
-        said = line(f"Wrote {plural(found.values.size, 'weight')} to {output}.")
-        run.output.show(origin | {"output": output}, lambda: [said, footer(*origin.values())])  # type: ignore[arg-type]
-    elif run.output.format == Format.CSV:
-        run.output.csv(rows)
-    elif run.output.format == Format.JSONL:
-        run.output.json_lines(records, origin)
-    elif run.output.format == Format.JSON:
-        run.output.json(origin | {"weights": list(records)})
-    else:
-        run.output.text([*_weights(found), footer(found.revision, found.model)])
-
-
-def _suffix(path: str, option: str, *known: str) -> str:
-    suffix = path.lower().removesuffix(".gz").rpartition(".")[2]
-    if suffix not in known:
-        raise InputError(
-            f"{option} needs a name that ends in .{' or .'.join(known)}, not {path!r}."
-        )
-    return suffix
 
 
 def _evaluation(result: "Evaluation") -> Iterator[str]:
@@ -179,19 +134,3 @@ def _evaluation(result: "Evaluation") -> Iterator[str]:
             dim(f"  --format json has all {len(names):,} outcomes and the confusion matrix.")
         )
     yield footer(result.revision, result.model)
-
-
-def _weights(found: "FeatureWeights | CueWeights") -> Iterator[str]:
-    from exemplar_store.queries.weights import FeatureWeights
-
-    if isinstance(found, FeatureWeights):
-        top = found.values.max() or 1
-        rows: Iterator[list[Cell]] = ([f, fixed(w, 6), bar(w / top)] for f, w in found.rows())
-        yield from table(["feature", "weight", ""], rows, "<>")
-        return
-    outcomes, values = found.outcomes[:_MATRIX_SIDE], found.values[:_CUES_SHOWN, :_MATRIX_SIDE]
-    rows = ([cue, *map(fixed, row)] for cue, row in zip(found.cues, values, strict=False))
-    yield from table(["cue", *outcomes], rows, "<" + ">" * len(outcomes))
-    if values.size < found.values.size:
-        sizes = f"{len(found.cues):,} cues and {len(found.outcomes):,} outcomes"
-        yield line(dim(f"  This is part of {sizes}. --output writes them all."))

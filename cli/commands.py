@@ -14,7 +14,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Group, ...]]] = {
     "ingest": ("changing", "Start here", (LAYOUT, SOURCE, READING)),
     "classify": ("asking", "Ask the models", (READING,)),
     "evaluate": ("asking", "Ask the models", (READING,)),
-    "weights": ("asking", "Ask the models", ()),
+    "weights": ("weighing", "Ask the models", ()),
     "forget": ("changing", "Change a memory", ()),
     "correct": ("changing", "Change a memory", ()),
     "alter": ("changing", "Change a memory", (LAYOUT,)),

@@ -96,3 +96,12 @@ def assignments(texts: Iterable[str] | None, form: str = "COL=VALUE") -> dict[st
             raise InputError(f"The column {name!r} is given twice. Keep one.")
         pairs[name] = value
     return pairs
+
+
+def suffix_of(path: str, option: str, *known: str) -> str:
+    suffix = path.lower().removesuffix(".gz").rpartition(".")[2]
+    if suffix not in known:
+        raise InputError(
+            f"{option} needs a name that ends in .{' or .'.join(known)}, not {path!r}."
+        )
+    return suffix
