@@ -6,8 +6,11 @@ from exemplar_store.core.errors import ConflictError
 from exemplar_store.core.progress import task
 from exemplar_store.store import heads
 from exemplar_store.store.bulk import insert
-from exemplar_store.store.tables import OF_MEMORY, feature_index, memories
+from exemplar_store.store.tables import OF_MEMORY, feature_index, memories, saved
 from exemplar_store.store.writing import new_epoch
+
+# One row of the index may list a whole batch of patterns, and one of saved weights has megabytes.
+_ROWS_AT_ONCE = {feature_index: 200, saved: 4}
 
 
 def copy(source: sa.Connection, name: str, target: sa.Connection, new_name: str) -> None:
@@ -28,8 +31,12 @@ def copy(source: sa.Connection, name: str, target: sa.Connection, new_name: str)
             advance(done / len(OF_MEMORY))
             columns = [column for column in table.c if column.name != "memory"]
             query = sa.select(*columns).where(table.c.memory == memory.id)
-            # One row of the index may list a whole batch of patterns.
-            size = 200 if table is feature_index else 50_000
+            size = _ROWS_AT_ONCE.get(table, 50_000)
             for rows in source.execute(query.execution_options(yield_per=size)).partitions():
+                if table is saved:
+                    target.execute(
+                        saved.insert().values(memory=key[0]), [r._asdict() for r in rows]
+                    )
+                    continue
                 cells = zip(columns, zip(*rows, strict=True), strict=True)
                 insert(target, table, {"memory": key[0]} | {c.name: part for c, part in cells})

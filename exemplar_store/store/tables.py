@@ -26,15 +26,18 @@ def _column(name: str, kind: Any, *, null: bool = False) -> sa.Column[Any]:
     return sa.Column(name, kind, nullable=null, autoincrement=False)
 
 
-def _of_memory(name: str, key: tuple[str, ...], *parts: Any) -> sa.Table:
-    """A table with rows for each memory, which SQLite keeps in the order of its key."""
+def _of_memory(name: str, key: tuple[str, ...], *parts: Any, rowid: bool = False) -> sa.Table:
+    """A table with rows for each memory. SQLite keeps them in the order of the key.
+
+    Long rows need a `rowid`, or every search would read them.
+    """
     return sa.Table(
         name,
         metadata,
         _column("memory", sa.Integer),
         *parts,
         sa.PrimaryKeyConstraint("memory", *key),
-        sqlite_with_rowid=False,
+        sqlite_with_rowid=rowid,
     )
 
 
@@ -157,6 +160,16 @@ cue_cue = _of_memory(
     _column("other", sa.Integer),
     _column("frequency", sa.BigInteger),
     _column("patterns", sa.Integer),
+)
+
+saved = _of_memory(
+    "es_saved",
+    ("model", "part"),
+    _column("model", sa.Text),
+    _column("part", sa.Integer),
+    _column("revision", sa.BigInteger),
+    _column("data", sa.LargeBinary),
+    rowid=True,
 )
 
 OF_MEMORY = tuple(table for table in metadata.tables.values() if table is not memories)

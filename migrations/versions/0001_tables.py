@@ -11,7 +11,9 @@ down_revision = None
 INT, BIG, TEXT = sa.Integer, sa.BigInteger, sa.Text
 
 
-def _create(name: str, /, key: str, nullable: str = "", **columns: Any) -> None:
+def _create(
+    name: str, /, key: str, nullable: str = "", rowid: bool = False, **columns: Any
+) -> None:
     op.create_table(
         name,
         *(
@@ -19,7 +21,7 @@ def _create(name: str, /, key: str, nullable: str = "", **columns: Any) -> None:
             for column, kind in {"memory": INT, **columns}.items()
         ),
         sa.PrimaryKeyConstraint("memory", *key.split()),
-        sqlite_with_rowid=False,
+        sqlite_with_rowid=rowid,
     )
 
 
@@ -99,6 +101,15 @@ def upgrade() -> None:
     )
     _create("es_cue_outcome", key="cue outcome", cue=INT, outcome=INT, frequency=BIG)
     _create("es_cue_cue", key="cue other", cue=INT, other=INT, frequency=BIG, patterns=INT)
+    _create(
+        "es_saved",
+        key="model part",
+        rowid=True,
+        model=TEXT,
+        part=INT,
+        revision=BIG,
+        data=sa.LargeBinary,
+    )
 
     op.create_index("es_memories_name", "es_memories", ["name"], unique=True)
     op.create_index("es_values_text", "es_values", ["memory", "text", "column_id"], unique=True)
