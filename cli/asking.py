@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from exemplar_store.cli.options import AsOf, MemoryName, Model, SpareColumns, assignments, suffix_of
+from exemplar_store.cli.options import (
+    AsOf,
+    MemoryName,
+    Model,
+    SpareColumns,
+    Top,
+    assignments,
+    suffix_of,
+)
 from exemplar_store.cli.output import Format, Output
 from exemplar_store.cli.predictions import footer, write_predictions
 from exemplar_store.cli.running import Run, rows_from
@@ -36,6 +44,7 @@ def classify(
     engine: Annotated[
         str, typer.Option(metavar="auto|sql|snapshot", help="Where the evidence comes from.")
     ] = "auto",
+    top: Top = None,
     as_of: AsOf = None,
     ignore: SpareColumns = None,
     **options: Any,
@@ -49,7 +58,7 @@ def classify(
     if explain and run.output.format == Format.CSV:
         raise InputError("CSV has no place for an explanation. Use --format json or jsonl.")
     items = [assignments(values)] if input is None else rows_from(input)
-    options |= {"explain": explain, "engine": engine, "as_of": as_of, "ignore": ignore}
+    options |= {"explain": explain, "engine": engine, "top": top, "as_of": as_of, "ignore": ignore}
     asked = run.store.memory(memory)
     if input == "-" and run.output.format != Format.JSON:
         write_predictions(run.output, filter(None, asked.classify_stream(items, model, **options)))
@@ -69,6 +78,10 @@ def evaluate(
     predictions: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write each prediction, as .jsonl or .csv.")
     ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Write the reasons with the predictions.")
+    ] = False,
+    top: Top = None,
     as_of: AsOf = None,
     ignore: SpareColumns = None,
     **options: Any,
@@ -79,6 +92,12 @@ def evaluate(
     """
     if loo and (folds is not None or test is not None or in_sample):
         raise InputError("Choose one of --loo, --folds, --test and --in-sample.")
+    if explain and not (
+        predictions and suffix_of(predictions, "--predictions", "jsonl", "csv") == "jsonl"
+    ):
+        raise InputError(
+            "--explain writes reasons to a file. Name one with --predictions FILE.jsonl."
+        )
     with ExitStack() as stack:
         # Opened first, so that a bad name does not cost the whole run.
         if predictions:
@@ -90,6 +109,8 @@ def evaluate(
             seed=seed,
             test=None if test is None else rows_from(test),
             in_sample=in_sample,
+            explain=explain,
+            top=top,
             as_of=as_of,
             ignore=ignore,
             **options,

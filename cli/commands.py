@@ -14,6 +14,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Group, ...]]] = {
     "ingest": ("changing", "Start here", (LAYOUT, SOURCE, READING)),
     "classify": ("asking", "Ask the models", (READING,)),
     "evaluate": ("asking", "Ask the models", (READING,)),
+    "score": ("scoring", "Ask the models", (READING,)),
     "weights": ("weighing", "Ask the models", ()),
     "forget": ("changing", "Change a memory", ()),
     "correct": ("changing", "Change a memory", ()),

@@ -11,7 +11,8 @@ MemoryName = Annotated[str, typer.Argument(metavar="MEMORY", help="The memory's 
 Model = Annotated[
     str,
     typer.Option(
-        metavar="SPEC", help="ib1, aml or ndl, with any options, as in ib1:k=3,weighting=ig."
+        metavar="SPEC",
+        help="ib1, aml, ndl, rw, igtree, tribl, tribl2, ib2 or gcm, with options as in ib1:k=3.",
     ),
 ]
 AsOf = Annotated[
@@ -20,6 +21,10 @@ AsOf = Annotated[
 Where = Annotated[
     list[str] | None,
     typer.Option(metavar="COL=VALUE", help="Only rows with this value. Repeat it to narrow down."),
+]
+Top = Annotated[
+    str | None,
+    typer.Option(metavar="N|all", help="How many outcomes to list. By default 10 of over 200."),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and stop.")]
 SpareColumns = Annotated[

@@ -15,8 +15,6 @@ if TYPE_CHECKING:
 Record = Mapping[str, Any]
 
 _OUTCOMES_SHOWN = 10
-# With more outcomes than this, CSV has no columns for each.
-_WIDE_OUTCOMES = 200
 
 
 def write_predictions(output: Output, parts: Iterable["Predictions"]) -> None:
@@ -31,7 +29,7 @@ def write_predictions(output: Output, parts: Iterable["Predictions"]) -> None:
                 output.json_lines(part.records(), origin)
             case Format.CSV:
                 if not place:
-                    columns = part.outcomes if len(part.outcomes) <= _WIDE_OUTCOMES else []
+                    columns = part.outcomes if part.lists_all_outcomes else []
                 output.csv(_csv_rows(part, columns, header=not place))
             case Format.TABLE:
                 output.text(chain(_text(part), [footer(part.revision, part.model)]))
@@ -66,7 +64,11 @@ def _text(part: "Predictions") -> Iterator[str]:
         return
     for place, record in enumerate(records):
         yield from ["", "─" * 40, ""] if place else []
-        yield from detail(record, part.score_kind)
+        yield from detail(
+            record,
+            part.score_kind,
+            len(record["probabilities"]) if part.top_chosen else _OUTCOMES_SHOWN,
+        )
 
 
 def _listing(records: list[dict[str, Any]]) -> list[str]:
@@ -85,7 +87,7 @@ def _listing(records: list[dict[str, Any]]) -> list[str]:
     return table([*shown, "probability", ""], map(row, records), "<" * len(shown) + ">")
 
 
-def detail(record: Record, kind: str) -> Iterator[str]:
+def detail(record: Record, kind: str, shown: int = _OUTCOMES_SHOWN) -> Iterator[str]:
     """One prediction with its distribution and, if it has them, its reasons."""
     predicted, scores = record["predicted"], record["scores"]
     subject = f"{record['label']} → " if "label" in record else "Predicted: "
@@ -113,12 +115,12 @@ def detail(record: Record, kind: str) -> Iterator[str]:
                 bar(probabilities[name]),
                 number(scores.get(name, 0)),
             ]
-            for name in ranked[:_OUTCOMES_SHOWN]
+            for name in ranked[:shown]
         ),
         "<><>",
     )
-    if len(ranked) > _OUTCOMES_SHOWN:
-        yield line(dim(f"  and {len(ranked) - _OUTCOMES_SHOWN:,} more"))
+    if more := len(ranked[shown:]) + record.get("omitted", 0):
+        yield line(dim(f"  and {more:,} more"))
     if "explanation" in record:
         layout = import_module(f"exemplar_store.cli.explanations.{kind}")
         yield from layout.explanation(record["explanation"], ranked)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from exemplar_store.intake.receipts import Receipt
     from exemplar_store.queries.describing import Info
     from exemplar_store.queries.evaluating import Evaluation
+    from exemplar_store.queries.scoring import Scored
     from exemplar_store.queries.weights import CueWeights, FeatureWeights
 
 Path = str | os.PathLike[str]
@@ -87,11 +88,12 @@ class Memory:
         *,
         explain: bool = False,
         engine: str = "auto",
+        top: int | str | None = None,
         as_of: int | None = None,
         **options: Any,
     ) -> Prediction | Predictions:
         """Predict the outcome of one item, given as a dict, or of many, all from one revision."""
-        query = Classifying(self._access, model, explain, engine, as_of)
+        query = Classifying(self._access, model, explain, engine, as_of, top)
         if isinstance(items, Mapping):
             return query.all(Source.of([items], **options))[0]
         return query.all(Source.of(items, **options))
@@ -103,11 +105,12 @@ class Memory:
         *,
         explain: bool = False,
         engine: str = "auto",
+        top: int | str | None = None,
         as_of: int | None = None,
         **options: Any,
     ) -> Iterator[Predictions]:
         """Answer the lines of a pipe as they arrive, each time from the newest revision."""
-        query = Classifying(self._access, model, explain, engine, as_of)
+        query = Classifying(self._access, model, explain, engine, as_of, top)
         return query.each(Source.of(items, **options))
 
     def evaluate(
@@ -118,6 +121,8 @@ class Memory:
         seed: int = 0,
         test: Any = None,
         in_sample: bool = False,
+        explain: bool = False,
+        top: int | str | None = None,
         as_of: int | None = None,
         **options: Any,
     ) -> "Evaluation":
@@ -126,7 +131,15 @@ class Memory:
 
         source = Source.of(test, **options)
         protocol = Protocol(folds, seed, None if test is None else source, in_sample)
-        return evaluate(self._access, model, protocol, as_of)
+        return evaluate(Classifying(self._access, model, explain, as_of=as_of, top=top), protocol)
+
+    def score(
+        self, rows: Any, model: str = "ib1", *, as_of: int | None = None, **options: Any
+    ) -> "Scored":
+        """Give rows back, as dicts, with the score, probability and rank of their own outcomes."""
+        from exemplar_store.queries.scoring import score
+
+        return score(Classifying(self._access, model, as_of=as_of), Source.of(rows, **options))
 
     def weights(
         self, model: str = "ib1", *, as_of: int | None = None

@@ -109,7 +109,7 @@ class Ragged(NamedTuple):
             return self.values.reshape(self.size, lengths[0])
         return None
 
-    def padded(self, filler: int) -> Ints:
+    def padded(self, filler: float) -> Ints:
         """The rows as a matrix, with the shorter ones filled out."""
         if (matrix := self.matrix()) is None:
             lengths = self.lengths

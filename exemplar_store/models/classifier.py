@@ -9,7 +9,7 @@ from zlib import crc32
 
 import numpy as np
 
-from exemplar_store.core.arrays import Array, Bools, Floats, Ints, Ragged, blocks, offsets_of
+from exemplar_store.core.arrays import Array, Bools, Floats, Ints, Ragged, blocks, offsets_of, spans
 from exemplar_store.core.errors import ModelError
 from exemplar_store.core.evidence import Evidence
 from exemplar_store.core.patterns import Patterns, digests
@@ -35,6 +35,14 @@ class Verdicts(NamedTuple):
     probabilities: Floats
     best: Bools
     """Which of the scores are their item's highest."""
+
+    def take(self, items: Ints) -> "Verdicts":
+        outcomes = self.scores.outcomes
+        places = spans(outcomes.offsets[items], outcomes.lengths[items])
+        each = (self.winners[items], self.tied[items], self.fallback[items])
+        return Verdicts(
+            *each, self.scores.take(items), self.probabilities[places], self.best[places]
+        )
 
 
 @dataclass(frozen=True)
@@ -96,10 +104,10 @@ class Classifier(ABC):
     ) -> Decisions:
         size = items.values.size
         held = held_out or HeldOut.nothing(size)
-        scorer = self.score(evidence, items, held)
+        scorer, counted = self.score(evidence, items, held), self.counts.frequency
 
         def remaining(chosen: Ints, values: Ragged) -> Ints:
-            frequency: Ints = look_up(self.counts.frequency, values.values)
+            frequency: Ints = look_up(counted, values.values)
             if held_out is not None:
                 own = values.within(items.values.take(chosen))
                 frequency[own] -= held.frequency[chosen][values.owners[own]]
@@ -109,11 +117,14 @@ class Classifier(ABC):
             draws = None if self.selection == "plurality" else self.draws(items.take(chosen))
             return self._settle(scorer(chosen), lambda values: remaining(chosen, values), draws)
 
+        outcomes = self.outcomes[self._competing]
+        if size * len(self.outcomes) <= _SCORES_AT_ONCE:
+            # These are few enough to keep, which lets go of the model.
+            kept = verdicts(np.arange(size))
+            return Decisions(*kept[:3], outcomes, kept.take, remaining)
         parts = [verdicts(chosen)[:3] for chosen in self.blocks(size)]
         winners, tied, fallback = (np.concatenate(part) for part in zip(*parts, strict=True))
-        return Decisions(
-            winners, tied, fallback, self.outcomes[self._competing], verdicts, remaining
-        )
+        return Decisions(winners, tied, fallback, outcomes, verdicts, remaining)
 
     def blocks(self, size: int) -> Iterator[Ints]:
         """Split items so that their scores fit in memory."""

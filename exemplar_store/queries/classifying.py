@@ -7,10 +7,12 @@ import numpy as np
 
 from exemplar_store.access import Access
 from exemplar_store.core.batch import Batch
+from exemplar_store.core.errors import InputError
 from exemplar_store.core.layout import Layout
+from exemplar_store.core.progress import notices
 from exemplar_store.intake.sources import Feed, Source
 from exemplar_store.models.scores import HeldOut
-from exemplar_store.models.spec import parse_spec
+from exemplar_store.models.spec import Spec, parse_spec
 from exemplar_store.queries.predictions import Answer, Predictions
 from exemplar_store.queries.sourcing import fitted, stored_describer
 
@@ -22,6 +24,7 @@ class Classifying:
     explain: bool = False
     engine: str = "auto"
     as_of: int | None = None
+    top: int | str | None = None
 
     def all(self, source: Source) -> Predictions:
         """Answer every item from one revision."""
@@ -46,13 +49,24 @@ class Classifying:
             rows = feed.items(batch, layout, needs_outcome=False)
             classifier, evidence = fitted(self.access, view, spec, len(rows), self.engine)
             items, each = evidence.vocabulary.items(rows, layout), np.arange(len(rows))
-            answers, explanations = [], []
-            if len(rows):
-                answers.append(Answer(items, classifier.decide(evidence, items), each, each))
+            if not len(rows):
+                return Predictions(revision, spec, layout, evidence.vocabulary, rows, [], self.top)
+            answer = Answer(items, classifier.decide(evidence, items), each, each)
             if self.explain:
+                # Exemplars are fetched now, while the transaction still sees this revision.
                 describe, nothing = stored_describer(view, evidence), HeldOut.nothing(1)
-                for item in each[:, None]:
-                    explanations.append(
-                        classifier.explain(evidence, items.take(item), nothing, describe)
-                    )
-        return Predictions(revision, spec, layout, evidence.vocabulary, rows, answers, explanations)
+                reasons = [
+                    classifier.explain(evidence, items.take(item), nothing, describe)
+                    for item in each[:, None]
+                ]
+                answer = answer._replace(explain=reasons.__getitem__)
+        return Predictions(revision, spec, layout, evidence.vocabulary, rows, [answer], self.top)
+
+
+def check_items(rows: Batch, spec: Spec, source: Source) -> None:
+    """For results that do not say of each item what it lacks."""
+    if not len(rows):
+        raise InputError(f"{source.name or 'The input'} has no rows.")
+    for feature in spec.features:
+        if not any(rows.columns[feature.name].texts):
+            notices.warning("The feature %r is missing in every item.", feature.name)

@@ -1,28 +1,30 @@
 """Running a model under one protocol, and scoring it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from exemplar_store.access import Access
-from exemplar_store.core.arrays import Bools, group_rows
+from exemplar_store.core.arrays import Bools
 from exemplar_store.core.batch import Batch, Cells
 from exemplar_store.core.errors import InputError, ModelError
 from exemplar_store.core.exemplars import Exemplars
 from exemplar_store.core.layout import Layout
-from exemplar_store.core.progress import notices
+from exemplar_store.core.progress import task
 from exemplar_store.evaluation import protocols
 from exemplar_store.evaluation.protocols import Split
 from exemplar_store.evaluation.statistics import Agreement, OutcomeScores, share
-from exemplar_store.intake.conforming import Conformer
 from exemplar_store.intake.sources import Source
+from exemplar_store.models.classifier import Classifier, Json
 from exemplar_store.models.options import Need
+from exemplar_store.models.scores import HeldOut
 from exemplar_store.models.spec import Spec, parse_spec
-from exemplar_store.queries.predictions import Answer, Predictions
-from exemplar_store.queries.sourcing import exemplars_for, snapshot_for
+from exemplar_store.queries import crediting
+from exemplar_store.queries.classifying import Classifying, check_items
+from exemplar_store.queries.predictions import Answer, Predictions, outcomes_shown
+from exemplar_store.queries.sourcing import describer, exemplars_for, snapshot_for
 from exemplar_store.store.views import View
 
 _MOST_REFITS = 5_000
@@ -38,7 +40,7 @@ class Evaluation:
     """Under `--inflect`, this and all that follows from it count forms."""
     accuracy: float
     lambda_: float | None
-    """None, like tau, where only one outcome was observed."""
+    """None, like tau, where only one outcome was observed, or some row has several."""
     tau: float | None
     ties: int
     fallbacks: int
@@ -75,34 +77,39 @@ class Protocol:
         return "in-sample" if self.in_sample else "leave-one-out"
 
 
-def evaluate(access: Access, model: str, protocol: Protocol, as_of: int | None) -> Evaluation:
+def evaluate(query: Classifying, protocol: Protocol) -> Evaluation:
     started, predicting = perf_counter(), 0.0
-    with access.reading(as_of) as view:
+    with query.access.reading(query.as_of) as view:
         layout, revision = view.head.layout, view.head.revision.revision
-        spec = parse_spec(model, layout)
-        if layout.outcome.separator:
-            raise ModelError(
-                f"The outcome {layout.outcome.name!r} is a set, and `evaluate` scores one outcome "
-                "for each row. `classify` and `weights` work on this memory."
-            )
-        rows, splits = _splits(access, view, spec, protocol)
-        vocabulary = view.vocabulary
+        spec = parse_spec(query.model, layout)
+        outcomes_shown(query.top, 0)
+        rows, splits = _splits(query, view, spec, protocol)
+        remembered = exemplars_for(query.access, view, spec) if query.explain else None
 
     answers, exact, scoring = [], np.zeros(len(rows), np.bool_), 0.0
-    for split in splits:
-        classifier = spec.classifier(split.memory)
-        classifier.prepare(split.memory, split.items.values.size)
-        ready = perf_counter()
-        decisions = classifier.decide(split.memory, split.items, split.held_out)
-        decided = perf_counter()
-        answers.append(Answer(split.items, decisions, split.rows, split.chosen))
-        exact[split.rows] = split.exact_matches(spec)
-        predicting, scoring = predicting + decided - ready, scoring + perf_counter() - decided
+    with task("Evaluating") as advance:
+        for split in splits:
+            classifier = spec.classifier(split.memory)
+            classifier.prepare(split.memory, split.items.values.size)
+            ready = perf_counter()
+            decisions = classifier.decide(split.memory, split.items, split.held_out)
+            decided = perf_counter()
+            explain = None if remembered is None else _explainer(classifier, split, remembered)
+            answers.append(Answer(split.items, decisions, split.rows, split.chosen, explain))
+            exact[split.rows] = split.exact_matches(spec)
+            predicting, scoring = predicting + decided - ready, scoring + perf_counter() - decided
+            advance(len(answers) * len(split.rows) / len(rows))
     seconds = {"load": perf_counter() - started - predicting - scoring, "predict": predicting}
 
-    predictions = Predictions(revision, spec, layout, vocabulary, rows, answers)
-    observed = rows.columns[layout.outcome.name]
-    predicted = _by_form(predictions, rows, layout) if layout.inflect else predictions.winners
+    vocabulary = split.memory.vocabulary
+    predictions = Predictions(revision, spec, layout, vocabulary, rows, answers, query.top)
+    observed, predicted, single = rows.columns[layout.outcome.name], predictions.winners, True
+    if layout.inflect:
+        unexplained = [answer._replace(explain=None) for answer in answers]
+        forms = Predictions(revision, spec, layout, vocabulary, rows, unexplained, top=1)
+        predicted = crediting.by_form(forms, rows, layout)
+    elif layout.outcome.separator:
+        observed, single = crediting.from_sets(observed, predictions, layout.outcome, spec)
     agreement = Agreement.of(observed, predicted)
     right: Bools = agreement.observed == agreement.predicted
     return Evaluation(
@@ -112,8 +119,8 @@ def evaluate(access: Access, model: str, protocol: Protocol, as_of: int | None) 
         n=agreement.n,
         correct=agreement.correct,
         accuracy=agreement.correct / agreement.n,
-        lambda_=agreement.lambda_,
-        tau=agreement.tau,
+        lambda_=agreement.lambda_ if single else None,
+        tau=agreement.tau if single else None,
         ties=int(predictions.by_row([answer.decisions.tied for answer in answers]).sum()),
         fallbacks=int(predictions.by_row([answer.decisions.fallback for answer in answers]).sum()),
         exact_matches=int(exact.sum()),
@@ -125,11 +132,25 @@ def evaluate(access: Access, model: str, protocol: Protocol, as_of: int | None) 
     )
 
 
+def _explainer(
+    classifier: Classifier, split: Split, remembered: Exemplars
+) -> Callable[[int], Json]:
+    exemplars = split.memory.exemplars if split.memory.has_exemplars else remembered
+    held_out = split.held_out or HeldOut.nothing(split.items.values.size)
+
+    def explain(item: int) -> Json:
+        one = np.array([item])
+        describe = describer(exemplars, without=int(held_out.entries[item]))
+        return classifier.explain(split.memory, split.items.take(one), held_out.take(one), describe)
+
+    return explain
+
+
 def _splits(
-    access: Access, view: View, spec: Spec, protocol: Protocol
+    query: Classifying, view: View, spec: Spec, protocol: Protocol
 ) -> tuple[Batch, Iterable[Split]]:
     """The rows to be scored, and the splits that between them test each once."""
-    layout = view.head.layout
+    access, layout = query.access, view.head.layout
     if protocol.test:
         rows = _test_rows(protocol.test, layout, spec)
         memory = snapshot_for(access, view, spec, len(rows))
@@ -144,7 +165,8 @@ def _splits(
     if protocol.in_sample:
         return rows, [protocols.in_sample(exemplars, memory)]
     if spec.definition.holds_out(spec):
-        return rows, [protocols.leave_one_out(exemplars, memory, spec.need == Need.EXEMPLARS)]
+        each_entry = query.explain or spec.need == Need.EXEMPLARS
+        return rows, [protocols.leave_one_out(exemplars, memory, each_entry)]
     entries = len(np.unique(exemplars.entries))
     if entries > _MOST_REFITS:
         raise ModelError(
@@ -157,11 +179,7 @@ def _splits(
 def _test_rows(source: Source, layout: Layout, spec: Spec) -> Batch:
     with source.open(layout) as feed:
         rows = feed.items(Batch.stack(list(feed.batches)), layout, needs_outcome=True)
-    if not len(rows):
-        raise InputError(f"{source.name or 'The test set'} has no rows to test.")
-    for feature in spec.features:
-        if not any(rows.columns[feature.name].texts):
-            notices.warning("The feature %r is missing in every test item.", feature.name)
+    check_items(rows, spec, source)
     return rows
 
 
@@ -175,23 +193,3 @@ def _own_rows(view: View, exemplars: Exemplars) -> Batch:
     if layout.label:
         columns[layout.label.name] = exemplars.labels
     return Batch(columns, exemplars.positions)
-
-
-def _by_form(predictions: Predictions, rows: Batch, layout: Layout) -> Cells:
-    """The observed outcome where the form is right, and else the change to the predicted form.
-
-    Rows with the same word and features are variants, and the form of any of them is right.
-    """
-    from exemplar_store.lexicon import changes
-
-    bases, forms = (rows.columns[name] for name in layout.inflect)
-    alike = [bases.codes, *(rows.columns[feature.name].codes for feature in layout.features)]
-    words = group_rows(alike, len(rows))[1].tolist()
-    variants = set(zip(words, forms.tolist(), strict=True))
-    guessed = [record["form"] for record in predictions.records()]
-    right = [pair in variants for pair in zip(words, guessed, strict=True)]
-    credited = [
-        form if ok else guess
-        for form, guess, ok in zip(forms.tolist(), guessed, right, strict=True)
-    ]
-    return changes(bases, Cells.of(credited), Conformer(layout).segmentation(layout.inflect[0]))

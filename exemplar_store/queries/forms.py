@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 
@@ -10,13 +11,14 @@ from exemplar_store.core.layout import Layout
 from exemplar_store.core.vocabulary import Vocabulary
 from exemplar_store.intake.conforming import Conformer
 from exemplar_store.lexicon import inflect
-from exemplar_store.models.classifier import Decisions, Json
+from exemplar_store.models.classifier import Decisions, Json, Verdicts
 
 
 def add_forms(
     records: list[Json],
     bases: list[str],
     decisions: Decisions,
+    verdicts: Verdicts,
     items: Ints,
     layout: Layout,
     vocabulary: Vocabulary,
@@ -31,12 +33,16 @@ def add_forms(
         forms = ((change, inflect(base, change, segmentation)) for change in changes)
         return ((change, form) for change, form in forms if form is not None)
 
-    for record, base, item in zip(records, bases, items.tolist(), strict=True):
+    possible = verdicts.probabilities > 0
+    offsets, outcomes = verdicts.scores.outcomes.keep(possible)
+    pairs = zip(vocabulary.names(outcomes), verdicts.probabilities[possible].tolist(), strict=True)
+    sizes = np.diff(offsets).tolist()
+    for record, base, item, size in zip(records, bases, items.tolist(), sizes, strict=True):
+        probabilities = dict(islice(pairs, size))
         if not base or base in layout[layout.inflect[0]].missing:
             continue
-        probabilities = record["probabilities"]
         # The predicted outcome comes first, so that its form wins a tie.
-        changes = dict.fromkeys([record["predicted"], *(c for c, p in probabilities.items() if p)])
+        changes = dict.fromkeys([record["predicted"], *probabilities])
         shares: Counter[str] = Counter()
         for change, form in applied(base, changes):
             shares[form] += probabilities[change]

@@ -1,6 +1,6 @@
 """Decisions put into words: one prediction for each row that was asked about."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple, overload
@@ -9,12 +9,18 @@ import numpy as np
 
 from exemplar_store.core.arrays import Array, Ints, blocks
 from exemplar_store.core.batch import MISSING, Batch, Cells
+from exemplar_store.core.errors import InputError
 from exemplar_store.core.layout import Layout
 from exemplar_store.core.vocabulary import Items, Vocabulary
 from exemplar_store.models.classifier import Decisions, Json
 from exemplar_store.models.spec import Spec
+from exemplar_store.queries.records import add_gaps, add_verdicts
 
+MANY_OUTCOMES = 200
+_FEW_OUTCOMES = 10
 _SCORES_AT_ONCE = 2_000_000
+_ROWS_AT_ONCE = 20_000
+_EXPLANATIONS_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,8 @@ class Prediction:
     probabilities: dict[str, float]
     scores: dict[str, float] | dict[str, int]
     """IB1's votes, AML's pointers or NDL's activations."""
+    omitted: int = 0
+    """How many outcomes with lower scores are not listed."""
     label: str | None = None
     observed: str | None = None
     tied: list[str] = field(default_factory=list)
@@ -52,6 +60,7 @@ class Answer(NamedTuple):
     decisions: Decisions
     rows: Ints
     chosen: Ints
+    explain: Callable[[int], Json] | None = None
 
 
 class Predictions(Sequence[Prediction]):
@@ -65,13 +74,16 @@ class Predictions(Sequence[Prediction]):
         vocabulary: Vocabulary,
         rows: Batch,
         answers: Sequence[Answer],
-        explanations: Sequence[Json] = (),
+        top: int | str | None = None,
     ) -> None:
         self.revision = revision
         self.model = str(spec)
         self.score_kind = spec.definition.scores
         self._spec, self._layout, self._vocabulary = spec, layout, vocabulary
-        self._rows, self._answers, self._explanations = rows, answers, explanations
+        self._rows, self._answers = rows, answers
+        self._widest = max((len(answer.decisions.outcomes) for answer in answers), default=1)
+        self.top_chosen = top is not None
+        self._top = outcomes_shown(top, self._widest)
         self._answer_of = self.by_row(
             [np.full(len(a.decisions.winners), n) for n, a in enumerate(answers)]
         )
@@ -106,6 +118,10 @@ class Predictions(Sequence[Prediction]):
         return list(dict.fromkeys(chain.from_iterable(known)))
 
     @property
+    def lists_all_outcomes(self) -> bool:
+        return self._top is None or self._top >= self._widest
+
+    @property
     def has_forms(self) -> bool:
         return bool(self._layout.inflect)
 
@@ -123,8 +139,9 @@ class Predictions(Sequence[Prediction]):
 
     def records(self) -> Iterator[Json]:
         """The predictions as JSON has them: a field that does not apply is left out."""
-        outcomes = max((len(answer.decisions.outcomes) for answer in self._answers), default=1)
-        for rows in blocks(len(self), min(20_000, _SCORES_AT_ONCE // outcomes)):
+        explained = any(answer.explain for answer in self._answers)
+        length = _EXPLANATIONS_AT_ONCE if explained else _ROWS_AT_ONCE
+        for rows in blocks(len(self), min(length, _SCORES_AT_ONCE // self._widest)):
             yield from self._records(rows)
 
     def _prediction(self, record: Json) -> Prediction:
@@ -133,81 +150,49 @@ class Predictions(Sequence[Prediction]):
         return Prediction(self.revision, self.model, **record)
 
     def _records(self, rows: Ints) -> list[Json]:
-        layout = self._layout
-        records: list[Json] = [{} for _ in range(len(rows))]
-        given = {"label": layout.label and layout.label.name, "observed": layout.outcome.name}
-        given["observed_form"] = layout.inflect[1] if layout.inflect else None
-        for key, name in given.items():
-            if name in self._rows.columns and (cells := self._rows.columns[name]).texts != [
-                MISSING
-            ]:
-                for record, code in zip(records, cells.codes[rows].tolist(), strict=True):
-                    if text := cells.texts[code]:
-                        record[key] = text
-        for number in np.unique(self._answer_of[rows]).tolist():
+        layout, spec, vocabulary = self._layout, self._spec, self._vocabulary
+        records = self._given(rows)
+        for number in np.flatnonzero(np.bincount(self._answer_of[rows])).tolist():
             places = np.flatnonzero(self._answer_of[rows] == number)
             own = [records[place] for place in places.tolist()]
-            answer, items = self._answers[number], self._item_of[rows[places]]
-            self._add_verdicts(own, answer.decisions, items)
-            self._add_gaps(own, answer, items)
+            items, decisions, _, _, explain = self._answers[number]
+            chosen = self._item_of[rows[places]]
+            verdicts = decisions.verdicts(chosen)
+            add_verdicts(own, verdicts, spec, vocabulary, self._top)
+            add_gaps(own, items, chosen, decisions, spec, vocabulary)
             if layout.inflect:
                 from exemplar_store.queries.forms import add_forms
 
-                bases = self._rows.columns[layout.inflect[0]].take(rows[places]).tolist()
-                add_forms(own, bases, answer.decisions, items, layout, self._vocabulary)
-        for record, row in zip(records, rows.tolist() if self._explanations else (), strict=False):
-            record["explanation"] = self._explanations[row]
+                bases = self._rows.columns[layout.inflect[0]]
+                words = [bases[row] for row in rows[places].tolist()]
+                add_forms(own, words, decisions, verdicts, chosen, layout, vocabulary)
+            for record, item in zip(own, chosen.tolist(), strict=True) if explain else ():
+                record["explanation"] = explain(item)  # type: ignore[misc]
         return records
 
-    def _add_verdicts(self, records: list[Json], decisions: Decisions, items: Ints) -> None:
-        verdicts = decisions.verdicts(items)
-        (offsets, outcomes), values, details = verdicts.scores
-        names, bounds = self._vocabulary.names(outcomes), offsets.tolist()
-        probabilities, scores = verdicts.probabilities.tolist(), values.tolist()
-        if self.score_kind == "pointers":
-            scores = list(map(str, scores))
-        winners = self._vocabulary.names(verdicts.winners)
-        for record, winner, start, end in zip(records, winners, bounds, bounds[1:], strict=False):
-            record["predicted"] = winner
-            if end - start == 1:
-                record["probabilities"] = {winner: probabilities[start]}
-                record["scores"] = {winner: scores[start]}
-            else:
-                own = names[start:end]
-                record["probabilities"] = dict(zip(own, probabilities[start:end], strict=True))
-                record["scores"] = dict(zip(own, scores[start:end], strict=True))
-        for name, figures in details.items():
-            for record, figure in zip(records, figures.tolist(), strict=True):
-                record[name] = figure
-        for item in np.flatnonzero(verdicts.tied).tolist():
-            places = range(bounds[item], bounds[item + 1])
-            records[item]["tied"] = [names[place] for place in places if verdicts.best[place]]
-        for item in np.flatnonzero(decisions.fallback[items]).tolist():
-            records[item]["fallback"] = True
-            if self.score_kind == "pointers":
-                records[item]["scores"] = {
-                    n: s for n, s in records[item]["scores"].items() if s != "0"
-                }
+    def _given(self, rows: Ints) -> list[Json]:
+        """Begin each record with what its row says of itself."""
+        layout = self._layout
+        records: list[Json] = [{} for _ in range(len(rows))]
+        sources = {
+            "label": layout.label.name if layout.label else "",
+            "observed": layout.outcome.name,
+            "observed_form": layout.inflect[1] if layout.inflect else "",
+        }
+        for key, name in sources.items():
+            if (cells := self._rows.columns.get(name)) and cells.texts != [MISSING]:
+                for record, code in zip(records, cells.codes[rows].tolist(), strict=True):
+                    if text := cells.texts[code]:
+                        record[key] = text
+        return records
 
-    def _add_gaps(self, records: list[Json], answer: Answer, items: Ints) -> None:
-        """Name the features that an item lacks, and the values that the memory does."""
-        vocabulary, features = self._vocabulary, {f.id: f for f in self._spec.features}
-        chosen = answer.items.take(items)
-        values, columns = chosen.dense(vocabulary), chosen.columns(vocabulary)
-        owners, homes = values.owners, columns[values.values]
-        blank = np.isin(values.values, vocabulary.missing(self._spec.features))
-        for feature in features.values():
-            if feature.separator or blank.any():
-                present = owners[(homes == feature.id) & ~blank]
-                for item in np.flatnonzero(
-                    np.bincount(present, minlength=len(items)) == 0
-                ).tolist():
-                    records[item].setdefault("missing", []).append(feature.name)
-        for place in np.flatnonzero(
-            (answer.decisions.remaining(items, chosen.values) == 0) & ~blank
-        ).tolist():
-            if feature := features.get(homes[place]):  # type: ignore[assignment]
-                unseen = records[owners[place]].setdefault("unseen", {})
-                text = chosen.text(int(values.values[place]), vocabulary)
-                earlier = [unseen[feature.name]] if feature.name in unseen else []
-                unseen[feature.name] = (feature.separator or "").join([*earlier, text])
+
+def outcomes_shown(top: int | str | None, outcomes: int) -> int | None:
+    """How many outcomes a prediction lists, or None for all of them."""
+    if top is None:
+        return _FEW_OUTCOMES if outcomes > MANY_OUTCOMES else None
+    if top == "all":
+        return None
+    if not (str(top).isascii() and str(top).isdigit() and 0 < len(str(top).lstrip("0")) < 10):
+        raise InputError(f"--top is a number of outcomes from 1, or 'all', not {top!r}.")
+    return int(top)
