@@ -12,7 +12,7 @@ Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 
 
-def offsets_of(lengths: Ints) -> Ints:
+def offsets_of(lengths: Ints | Bools) -> Ints:
     """Give the bounds of consecutive runs of these lengths."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
@@ -142,4 +142,4 @@ class Ragged(NamedTuple):
 
     def keep(self, wanted: Bools) -> "Ragged":
         """Drop the values that are not wanted, keeping every row."""
-        return Ragged(offsets_of(wanted.astype(np.int8))[self.offsets], self.values[wanted])
+        return Ragged(offsets_of(wanted)[self.offsets], self.values[wanted])

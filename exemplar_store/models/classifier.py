@@ -105,6 +105,7 @@ class Classifier(ABC):
         size = items.values.size
         held = held_out or HeldOut.nothing(size)
         scorer, counted = self.score(evidence, items, held), self.counts.frequency
+        blind = self._blind(items.values, held)
 
         def remaining(chosen: Ints, values: Ragged) -> Ints:
             frequency: Ints = look_up(counted, values.values)
@@ -115,7 +116,8 @@ class Classifier(ABC):
 
         def verdicts(chosen: Ints) -> Verdicts:
             draws = None if self.selection == "plurality" else self.draws(items.take(chosen))
-            return self._settle(scorer(chosen), lambda values: remaining(chosen, values), draws)
+            candidates = self._candidates(scorer(chosen), lambda values: remaining(chosen, values))
+            return self._settle(*candidates, blind[chosen], draws)
 
         outcomes = self.outcomes[self._competing]
         if size * len(self.outcomes) <= _SCORES_AT_ONCE:
@@ -157,14 +159,23 @@ class Classifier(ABC):
     def _feature_places(self) -> dict[int, int]:
         return {feature.id: place for place, feature in enumerate(self.spec.features)}
 
+    def _blind(self, items: Ragged, held_out: HeldOut) -> Bools:
+        """Whether an item has no value, among those that the model reads, that an exemplar has."""
+        read = np.isin(self.vocabulary.columns, list(self._feature_places))
+        frequency = look_up(self.counts.frequency * read, items.values)
+        # An item may be an empty set, which `reduceat` cannot take.
+        known = offsets_of(frequency > np.repeat(held_out.frequency, items.lengths))
+        blind: Bools = np.diff(known[items.offsets]) == 0
+        return blind
+
     def _settle(
-        self, scores: Scores, remaining: Callable[[Ragged], Ints], draws: Floats | None
+        self, scores: Scores, frequency: Ints, blind: Bools, draws: Floats | None
     ) -> Verdicts:
         """The highest score wins, then the commonest outcome, then the one first seen.
 
         An item with no support at all falls back on the frequencies of the outcomes.
         """
-        outcomes, values, frequency = self._candidates(scores, remaining)
+        outcomes, values, _ = scores
         owners, starts = outcomes.owners, outcomes.offsets[:-1]
 
         def each(combine: np.ufunc, amounts: Array) -> Array:
@@ -175,6 +186,11 @@ class Classifier(ABC):
         fallback = each(np.maximum, support) <= self.tolerance
         support = np.where(fallback[owners], frequency, support)
         probabilities = support / each(np.add, support)[owners]
+        if blind.any():
+            # Where the whole memory has voted alike, that is the same fallback.
+            prior = frequency / each(np.add, frequency)[owners]
+            everyone = outcomes.lengths >= max(2, np.count_nonzero(self._competing) - 1)
+            fallback |= blind & everyone & each(np.logical_and, np.isclose(probabilities, prior))
         best = each(np.maximum, values)[owners] - values <= self.tolerance
         standing = np.where(best | fallback[owners], frequency, 0)
         leading = standing == each(np.maximum, standing)[owners]
@@ -190,14 +206,14 @@ class Classifier(ABC):
             winners=outcomes.values[first],
             tied=(each(np.add, best.astype(np.int64)) > 1) & ~fallback,
             fallback=fallback,
-            scores=Scores(outcomes, values, scores.details),
+            scores=scores,
             probabilities=probabilities,
             best=best,
         )
 
     def _candidates(
         self, scores: Scores, remaining: Callable[[Ragged], Ints]
-    ) -> tuple[Ragged, Array, Ints]:
+    ) -> tuple[Scores, Ints]:
         """The outcomes that compete and that some exemplar still has, with score and frequency."""
         places, values = scores.outcomes, scores.values
         if not self._competing.all():
@@ -215,11 +231,11 @@ class Classifier(ABC):
         outcomes = Ragged(places.offsets, self.outcomes[places.values])
         frequency = remaining(outcomes)
         if (left := frequency > 0).all():
-            return outcomes, values, frequency
+            return Scores(outcomes, values, scores.details), frequency
         outcomes = outcomes.keep(left)
         if not outcomes.lengths.all():
             raise ModelError("Holding an entry out leaves no outcome to predict. Add competitors.")
-        return outcomes, values[left], frequency[left]
+        return Scores(outcomes, values[left], scores.details), frequency[left]
 
 
 def _drawn(chances: Floats, outcomes: Ragged, draws: Floats) -> Bools:

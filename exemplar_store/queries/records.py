@@ -46,7 +46,7 @@ def add_verdicts(
     for item in _flagged(verdicts.fallback):
         records[item]["fallback"] = True
         if pointers:
-            records[item]["scores"] = {}
+            records[item]["scores"] = {n: s for n, s in records[item]["scores"].items() if s != "0"}
 
 
 def add_gaps(
