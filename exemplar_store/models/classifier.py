@@ -189,7 +189,7 @@ class Classifier(ABC):
         if blind.any():
             # Where the whole memory has voted alike, that is the same fallback.
             prior = frequency / each(np.add, frequency)[owners]
-            everyone = outcomes.lengths >= max(2, np.count_nonzero(self._competing) - 1)
+            everyone = outcomes.lengths >= max(2, int(self._competing.sum()) - 1)
             fallback |= blind & everyone & each(np.logical_and, np.isclose(probabilities, prior))
         best = each(np.maximum, values)[owners] - values <= self.tolerance
         standing = np.where(best | fallback[owners], frequency, 0)
