@@ -8,9 +8,9 @@ with its helpers, because numba's cache does not notice edits to another.
 import os
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
-from threading import Lock
+from threading import Event, Lock, local
 from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
 
 from exemplar_store.core.progress import notices, task
@@ -22,6 +22,8 @@ T = TypeVar("T")
 _INTERPRETED_STEPS = 1_500_000
 # Short enough that a progress bar moves and Ctrl-C is prompt.
 _STEPS_PER_CHUNK = 50_000_000
+
+_worker = local()
 
 
 class Kernel(Generic[P, T]):
@@ -100,7 +102,8 @@ def in_chunks(work: Callable[[slice], T], size: int, steps_each: float) -> list[
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     length = max(1, int(min(_STEPS_PER_CHUNK / steps_each, size / (8 * (cores or 1)))))
     chunks = [slice(start, min(start + length, size)) for start in range(0, size, length)]
-    pool = ThreadPoolExecutor(cores)
+    over = Event()
+    pool = ThreadPoolExecutor(cores, initializer=lambda: setattr(_worker, "over", over))
     results: list[T] = []
     try:
         with task("Classifying") as advance:
@@ -108,5 +111,12 @@ def in_chunks(work: Callable[[slice], T], size: int, steps_each: float) -> list[
                 results.append(result)
                 advance(len(results) / len(chunks))
     finally:
+        over.set()
         pool.shutdown(cancel_futures=True)
     return results
+
+
+def checkpoint() -> None:
+    """Give up a long chunk whose job has been interrupted, or has failed in another chunk."""
+    if hasattr(_worker, "over") and _worker.over.is_set():
+        raise CancelledError
