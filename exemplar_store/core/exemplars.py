@@ -64,7 +64,7 @@ class Exemplars:
 
     def described(self, ids: Ints) -> list[list[dict[str, Any]]]:
         """The entries of each of these patterns. Those without a label are listed as one."""
-        weights = [] if self.weights is None else [self.weights.view(np.int64) >> 1]
+        weights = [] if self.weights is None else [self.weights.view(np.int64)]
         first, groups = group_rows([self.rows, self.labels.codes, *weights], len(self))
         rows = self.rows[first]
         outcomes = self.vocabulary.names(self.patterns.values.take(rows).lasts)
