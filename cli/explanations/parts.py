@@ -11,8 +11,11 @@ ROWS_SHOWN = 10
 
 
 def number(score: float | str) -> str:
-    """Pointers and plain votes are whole numbers."""
-    if isinstance(score, str) or (score == int(score) and score < 1e15):
+    """Pointers are exact decimals, and plain votes are whole numbers."""
+    if isinstance(score, str):
+        whole, point, fraction = score.partition(".")
+        return f"{int(whole):,}{point}{fraction}"
+    if score == int(score) and score < 1e15:
         return f"{int(score):,}"
     return fixed(score) if score < 1e6 else f"{score:.3e}"
 

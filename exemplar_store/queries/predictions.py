@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from itertools import chain
 from typing import Any, NamedTuple, overload
 
@@ -29,7 +30,7 @@ class Prediction:
     model: str
     predicted: str
     probabilities: dict[str, float]
-    scores: dict[str, float] | dict[str, int]
+    scores: dict[str, float] | dict[str, int | Decimal]
     """IB1's votes, AML's pointers or NDL's activations."""
     omitted: int = 0
     """How many outcomes with lower scores are not listed."""
@@ -146,7 +147,10 @@ class Predictions(Sequence[Prediction]):
 
     def _prediction(self, record: Json) -> Prediction:
         if self.score_kind == "pointers":
-            record["scores"] = {name: int(score) for name, score in record["scores"].items()}
+            record["scores"] = {
+                name: Decimal(score) if "." in score else int(score)
+                for name, score in record["scores"].items()
+            }
         return Prediction(self.revision, self.model, **record)
 
     def _records(self, rows: Ints) -> list[Json]:
