@@ -1,147 +1,183 @@
 """Analogical Modeling: exemplars in homogeneous supracontexts point at each other."""
 
-from collections import Counter
-from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from exemplar_store.core.arrays import Ints, Ragged
+from exemplar_store.core.arrays import Ints, Ragged, group_rows, offsets_of, spans
 from exemplar_store.core.errors import ModelError
-from exemplar_store.core.evidence import Evidence, Lookup, Table
-from exemplar_store.core.vocabulary import NO_VALUE, Items
-from exemplar_store.models.am.lattice import Columns, Lattice, Query, count_pointers, whole_numbers
+from exemplar_store.core.evidence import Evidence, Lookup, Probe, Table
+from exemplar_store.core.patterns import Patterns
+from exemplar_store.core.snapshot import Snapshot
+from exemplar_store.core.vocabulary import Items
+from exemplar_store.models.am.gangs import Gang, explanation
+from exemplar_store.models.am.numbers import Pointers
+from exemplar_store.models.am.scoring import WORK_LIMIT, Counting, Own
+from exemplar_store.models.am.subcontexts import Comparison, Rows, Subcontexts, packed
 from exemplar_store.models.classifier import Describe, Json
-from exemplar_store.models.kernels import in_chunks
 from exemplar_store.models.matching import Matcher
-from exemplar_store.models.scores import HeldOut, Scores
+from exemplar_store.models.options import Need
+from exemplar_store.models.scores import HeldOut, Scorer, Scores
 from exemplar_store.models.spec import Spec
 
-MOST_FEATURES = 23
+if TYPE_CHECKING:
+    from exemplar_store.models.am.recall import Recall
+
+# With more, a score could pass the range of floating point, in which probabilities are given.
+MOST_FEATURES = 500
 
 
 class AML(Matcher):
     def __init__(self, spec: Spec, evidence: Evidence) -> None:
         super().__init__(spec, evidence)
-        self._width = len(spec.features)
-        # An exemplar's pointers, at most the tokens times the supracontexts, must fit 62 bits.
-        most = min(MOST_FEATURES, 62 - int(self.outcome_frequency.sum()).bit_length())
-        if self._width > most:
+        if len(spec.features) > MOST_FEATURES:
             raise ModelError(
-                f"AML takes at most {most} features on this memory, and the model has "
-                f"{self._width}. Choose some with aml:features=a+b or aml:features=.-c."
+                f"AML takes at most {MOST_FEATURES} features, and the model has "
+                f"{len(spec.features)}. Choose some with aml:features=a+b or aml:features=.-c."
             )
-        self._bits = 1 << np.arange(self._width)
-        self._missing = self.vocabulary.missing(spec.features)
+        missing = self.vocabulary.missing(spec.features)
         if spec["nulls"] == "match":
-            self.wildcards = self._missing
+            self.wildcards = missing
+        if spec["selection"] == "random":
+            self.selection = "random"
+        self._comparison = Comparison(spec["nulls"], spec["given"] == "exclude", missing)
+        quadratic = spec["counting"] == "quadratic"
+        work_limit = int(spec.options.get("work_limit", WORK_LIMIT))
+        self._counting = Counting(self._comparison, quadratic, self.outcome_places, work_limit)
+        self._patterns: Rows | None = None
+        self._recall: Recall | None = None
+        self._decimals = 0
+        if spec.need == Need.EXEMPLARS:
+            from exemplar_store.models.am import recall
+
+            assert isinstance(evidence, Snapshot)
+            self._recall = recall.Recall(spec, evidence.exemplars)
+            self._decimals = self._recall.places * (1 + quadratic)
 
     def warm(self, lookup: Lookup, size: int) -> None:
-        count = count_pointers.for_job(size * self._steps(lookup.table))
-        nothing = np.zeros((0, self._width), np.int32)
-        self._run(count, self._columns(lookup), nothing, HeldOut.nothing(0))
+        rows = _rows(lookup)
+        self._counting.sweeping(rows, rows.columns.T[:0], size)
+
+    def score(self, evidence: Evidence, items: Items, held_out: HeldOut) -> Scorer:
+        if (recall := self._recall) is None:
+            return super().score(evidence, items, held_out)
+        codes = self.codes(items.values)
+        distinct, groups = group_rows([*codes.T, held_out.entries], len(codes))
+        codes, entries = codes[distinct], held_out.entries[distinct]
+        if recall.chance == 1:
+            own = Own(self.outcomes[held_out.outcomes[distinct]], recall.amounts_of(entries))
+            scores = self._counting.scores(recall.rows, codes, own)
+        else:
+            seeds = self.seeds(items.take(distinct)).tolist()
+            scores = self._counting.one_by_one(
+                recall.rows,
+                codes,
+                lambda item: (recall.rows_of(recall.tokens(seeds[item], entries[item])), 0, 0),
+            )
+        scores = self._completed(scores)
+        return lambda chosen: scores.take(groups[chosen])
 
     def score_against(self, lookup: Lookup, codes: Ints, held_out: HeldOut) -> Scores:
-        rows, steps = self._columns(lookup), self._steps(lookup.table)
-        count = count_pointers.for_job(len(codes) * steps)
-
-        def score(chunk: slice) -> Scores:
-            return self._run(count, rows, codes[chunk], held_out.take(chunk))[0]
-
-        return Scores.stack(in_chunks(score, len(codes), steps + 3 * len(self.outcomes)))
+        own = Own(self.outcomes[held_out.outcomes], held_out.frequency)
+        return self._completed(self._counting.scores(_rows(lookup), codes, own))
 
     def explain(
         self, evidence: Evidence, item: Items, held_out: HeldOut, describe: Describe
     ) -> Json:
-        probe, groups = self.groups(evidence, item)
-        rows = Columns.of(groups)
-        count = count_pointers.for_job(self._steps(groups))
-        scores, lattice = self._run(count, rows, probe.values[None], held_out)
-        total = sum(scores.values.tolist())
-        scoring = lattice.pointers[lattice.masks] > 0
-        if self.spec["given"] == "exclude":
-            scoring &= lattice.masks != self._query(probe.values[None], held_out).active
-        matches = probe.matches(rows.codes.T[scoring])
-        masks = lattice.masks[scoring].tolist()
-        mask_of = dict(zip((way.tobytes() for way in matches), masks, strict=True))
+        codes, recall = self.codes(item.values)[0], self._recall
+        own = (int(self.outcomes[held_out.outcomes[0]]), int(held_out.frequency[0]))
+        if recall:
+            tokens = recall.tokens(int(self.seeds(item)[0]), int(held_out.entries[0]))
+            rows, own = recall.rows_of(tokens), (0, 0)
+        elif isinstance(evidence, Snapshot):
+            rows = self._patterns = self._patterns or self._rows_of(evidence.patterns)
+        else:
+            rows = Rows.of(self.groups(evidence, item)[1])
+        subcontexts = self._comparison.subcontexts(rows, codes, *own)
+        pointers = self._counting.pointers(subcontexts)
+        scoring = subcontexts.rows[(pointers > 0)[subcontexts.homes]]
+        gangs = self._gangs(subcontexts, pointers, item)
+        remembered = recall.by_key(scoring, tokens) if recall else {}
 
-        members: dict[int, list[Json]] = {}
-        for way, exemplars in self.exemplars_of(evidence, probe, matches, describe).items():
-            each = int(lattice.pointers[mask_of[way]])
+        if not isinstance(evidence, Snapshot):
+            probe = Probe(self.spec.features, codes, self.wildcards)
+            patterns = evidence.members(probe, probe.matches(rows.columns.T[scoring]))
+        elif recall:
+            ids = np.unique([pattern for pattern, _, _ in remembered])
+            patterns = evidence.patterns.take(np.searchsorted(evidence.patterns.ids, ids))
+        else:
+            patterns = evidence.patterns.take(scoring)
+        columns = self._rows_of(patterns).columns
+        masks = map(tuple, packed(self._comparison.matches(columns, codes)).T.tolist())
+        names, texts = [feature.name for feature in self.spec.features], self.vocabulary.texts
+        for pattern, mask, row, exemplars in zip(
+            patterns.ids.tolist(), masks, columns.T.tolist(), describe(patterns), strict=True
+        ):
+            values = dict(zip(names, map(texts.__getitem__, row), strict=True))
             for exemplar in exemplars:
-                pointers = each * exemplar["frequency"]
-                exemplar |= {"pointers": str(pointers), "share": pointers / total}
-            members.setdefault(mask_of[way], []).extend(exemplars)
-        gangs = [self._gang(mask, exemplars, total) for mask, exemplars in members.items()]
-        analogical_set = [exemplar for exemplars in members.values() for exemplar in exemplars]
+                exemplar["values"], amount = values, exemplar["frequency"]
+                if recall:
+                    weight = exemplar.get("weight", 1.0)
+                    exemplar["frequency"] = remembered.get((pattern, exemplar["label"], weight), 0)
+                    amount = exemplar["frequency"] * recall.scaled[weight]
+                if amount:
+                    gangs[mask].members.append((exemplar, amount))
+        written = cache(lambda whole: str(Pointers.of(whole, self._decimals)))
+        return explanation(list(gangs.values()), written)
+
+    def _gangs(
+        self, subcontexts: Subcontexts, pointers: Ints, item: Items
+    ) -> dict[tuple[int, ...], Gang]:
+        """The subcontexts that score, by mask, as yet without their members."""
+        codes = self.codes(item.dense(self.vocabulary))[0].tolist()
+        values = [
+            (feature.name, item.text(code, self.vocabulary))
+            for feature, code in zip(self.spec.features, codes, strict=True)
+        ]
+        matches = subcontexts.matches[:, pointers > 0]
+        masks, shares = packed(matches).T.tolist(), pointers[pointers > 0].tolist()
         return {
-            "pointers": str(total),
-            "analogical_set": sorted(analogical_set, key=_by_pointers),
-            "gangs": sorted(gangs, key=_by_pointers),
+            tuple(mask): Gang(
+                {
+                    name: text if same else None
+                    for (name, text), same in zip(values, way, strict=True)
+                },
+                each,
+                [],
+            )
+            for mask, way, each in zip(masks, matches.T.tolist(), shares, strict=True)
         }
 
-    def _gang(self, mask: int, exemplars: list[Json], total: int) -> Json:
-        exemplars = sorted(exemplars, key=lambda exemplar: exemplar["position"])
-        by_outcome: Counter[str] = Counter()
-        for exemplar in exemplars:
-            by_outcome[exemplar["outcome"]] += int(exemplar["pointers"])
-        values = enumerate(exemplars[0]["values"].items())
-        return {
-            "context": {
-                name: text if mask >> place & 1 else None for place, (name, text) in values
-            },
-            "size": sum(exemplar["frequency"] for exemplar in exemplars),
-            "position": exemplars[0]["position"],
-            "pointers": str(by_outcome.total()),
-            "share": by_outcome.total() / total,
-            "outcomes": {outcome: str(pointers) for outcome, pointers in by_outcome.most_common()},
-            "labels": [exemplar["label"] for exemplar in exemplars if exemplar["label"]],
-        }
+    def _rows_of(self, patterns: Patterns) -> Rows:
+        values = patterns.values
+        return Rows.of(Table(self.codes(values), values.lasts, patterns.frequency))
 
-    def _steps(self, table: Table) -> int:
-        return len(table) * (self._width + 4) + (2 * self._width << self._width)
-
-    def _columns(self, lookup: Lookup) -> Columns:
-        table, delta = lookup.table, lookup.delta
-        if len(delta):
-            # Every item reads every row, so there is nothing to gain by keeping them apart.
-            return Columns.of(Table.stack([table, delta]))
-        if "columns" not in table.indexes:
-            table.indexes["columns"] = Columns.of(table)
-        columns: Columns = table.indexes["columns"]
-        return columns
-
-    def _query(self, codes: Ints, held_out: HeldOut) -> Query:
-        nulls = self.spec["nulls"]
-        absent = codes == self._missing
-        null, everything = absent @ self._bits, np.full(len(codes), self._bits.sum())
-        # A feature that nothing matches is in no supracontext that has exemplars.
-        comparable = everything ^ null if nulls in ("exclude", "mismatch") else everything
-        return Query(
-            codes=np.where(absent, NO_VALUE, codes) if nulls == "mismatch" else codes,
-            wildcards=self.wildcards,
-            granted=null * (nulls == "match"),
-            active=comparable if nulls == "exclude" else everything,
-            own_masks=comparable,
-            own_outcomes=held_out.outcomes,
-            own_frequency=held_out.frequency,
-            outcome_places=self.outcome_places,
-            quadratic=self.spec["counting"] == "quadratic",
-            without_given=self.spec["given"] == "exclude",
-        )
-
-    def _run(
-        self, count: Callable[..., None], rows: Columns, codes: Ints, held_out: HeldOut
-    ) -> tuple[Scores, Lattice]:
-        lattice = Lattice.sized(len(rows.outcomes), self._width, len(self.outcomes))
-        offsets = np.zeros(len(codes) + 1, np.int64)
-        room = len(codes) * len(self.outcomes)
-        outcomes, digits = np.empty(room, np.int32), np.empty((room, 3), np.int64)
-        count(rows, self._query(codes, held_out), lattice, offsets, outcomes, digits)
-        used = offsets[-1]
-        return Scores(
-            Ragged(offsets, outcomes[:used].copy()), whole_numbers(digits[:used])
-        ), lattice
+    def _completed(self, scores: Scores) -> Scores:
+        """Give an empty analogical set every outcome at 0, and weights their decimal point."""
+        outcomes, values, _ = scores
+        if (empty := outcomes.lengths == 0).any():
+            lengths = np.where(empty, len(self.outcomes), outcomes.lengths)
+            listed = Ragged(offsets_of(lengths), spans(np.zeros_like(lengths), lengths))
+            scored, filled = ~empty[listed.owners], np.zeros(len(listed.values), values.dtype)
+            listed.values[scored], filled[scored] = outcomes.values, values
+            outcomes, values = listed, filled
+        if self._decimals:
+            values = np.array([Pointers.of(whole, self._decimals) for whole in values.tolist()])
+        return Scores(outcomes, values)
 
 
-def _by_pointers(part: Json) -> tuple[int, int]:
-    return -int(part["pointers"]), part["position"]
+def _rows(lookup: Lookup) -> Rows:
+    table, delta = lookup.table, lookup.delta
+    if (delta.frequency < 0).any():
+        return Rows.of(Table.stack([table, delta]).merged())
+    if "rows" not in table.indexes:
+        table.indexes["rows"] = Rows.of(table.merged())
+    rows: Rows = table.indexes["rows"]
+    if not len(delta):
+        return rows
+    return Rows(
+        np.hstack([rows.columns, delta.codes.T]),
+        np.append(rows.outcomes, delta.outcomes),
+        np.append(rows.amounts, delta.frequency),
+    )

@@ -1,0 +1,99 @@
+"""Exemplars one by one: how much each weighs, and which of them come to mind for an item."""
+
+from dataclasses import replace
+from decimal import Decimal
+from hashlib import blake2b
+
+import numpy as np
+
+from exemplar_store.core.arrays import Array, Floats, Ints, group_rows, offsets_of, sum_by
+from exemplar_store.core.errors import ModelError
+from exemplar_store.core.exemplars import Exemplars
+from exemplar_store.models.am.numbers import holding, totals
+from exemplar_store.models.am.subcontexts import Rows
+from exemplar_store.models.spec import Spec
+
+# Within these, a probability still follows from scores in floating point.
+_LIGHTEST, _HEAVIEST = 1e-30, 1e30
+
+Key = tuple[int, str | None, float]
+"""A pattern's id, a label and a weight: exemplars that agree in these are told apart by nothing."""
+
+
+class Recall:
+    def __init__(self, spec: Spec, exemplars: Exemplars) -> None:
+        self.chance = float(spec["remember"])
+        self._entries, self._frequency = exemplars.entries, exemplars.frequency
+        if most := spec.options.get("max_exemplars"):
+            before = offsets_of(self._frequency)[:-1]
+            self._frequency = np.clip(int(most) - before, 0, self._frequency)
+        weights = np.ones(len(exemplars)) if exemplars.weights is None else exemplars.weights
+        weights, weight_of = np.unique(weights, return_inverse=True)
+        self.places, scaled = _scaled(weights)
+        """Amounts are in units of this decimal place."""
+        self.scaled = dict(zip(weights.tolist(), scaled, strict=True))
+
+        # In an order that follows from their texts alone, so that the same seed draws the same.
+        labels = exemplars.labels
+        alike = [_fingerprints(exemplars)[exemplars.rows], _hashes(labels.texts)[labels.codes]]
+        first, self._row_of = group_rows([*alike, exemplars.rows, weight_of], len(exemplars))
+        self._tokens = sum_by(self._row_of, self._frequency)
+        kind = holding(max(scaled) * int(self._tokens.sum()))
+        self._weights = np.array(scaled, kind)[weight_of[first]]
+        self._patterns = exemplars.patterns.ids[exemplars.rows[first]]
+        self._labels, self._stated = labels.take(first), weights[weight_of[first]]
+        values = exemplars.patterns.values.take(exemplars.rows[first])
+        codes = exemplars.vocabulary.matrix(values, exemplars.layout, spec.features)
+        self.rows = Rows(codes.T.copy(), values.lasts, self._tokens * self._weights)
+
+    def amounts_of(self, entries: Ints) -> Array:
+        """How much each entry weighs in all. -1 names none."""
+        amounts = self._frequency * self._weights[self._row_of]
+        found: Array = totals(self._entries, amounts, len(amounts) + 1)[entries]
+        return found
+
+    def tokens(self, seed: int, without: int) -> Ints:
+        """How many tokens of each row an item remembers, with one entry held out."""
+        tokens, own = self._tokens.copy(), np.flatnonzero(self._entries == without)
+        np.subtract.at(tokens, self._row_of[own], self._frequency[own])
+        if self.chance < 1:
+            # `RandomState`, unlike `Generator`, draws the same in every NumPy.
+            random = np.random.RandomState(np.random.PCG64(seed % 2**64))
+            single, several = np.flatnonzero(tokens == 1), np.flatnonzero(tokens > 1)
+            tokens[single] = random.random_sample(len(single)) < self.chance
+            tokens[several] = random.binomial(tokens[several], self.chance)
+        return tokens
+
+    def rows_of(self, tokens: Ints) -> Rows:
+        return replace(self.rows, amounts=tokens * self._weights)
+
+    def by_key(self, rows: Ints, tokens: Ints) -> dict[Key, int]:
+        labels = (label or None for label in self._labels.take(rows).tolist())
+        keys = zip(self._patterns[rows].tolist(), labels, self._stated[rows].tolist(), strict=True)
+        return dict(zip(keys, tokens[rows].tolist(), strict=True))
+
+
+def _scaled(weights: Floats) -> tuple[int, list[int]]:
+    """The decimal places that the weights need, and each as a whole number of those."""
+    for weight in weights[(weights > _HEAVIEST) | (weights > 0) & (weights < _LIGHTEST)]:
+        raise ModelError(
+            f"AML takes exemplar weights of 0, or from {_LIGHTEST:g} to {_HEAVIEST:g}, and one is "
+            f"{weight:g}. Rescale them, or round it."
+        )
+    decimals = [Decimal(repr(weight)).normalize() for weight in weights.tolist()]
+    places = max(0, *(-int(decimal.as_tuple().exponent) for decimal in decimals))
+    return places, [int(decimal.scaleb(places)) for decimal in decimals]
+
+
+def _hashes(texts: list[str]) -> Ints:
+    hashed = b"".join(blake2b(text.encode(), digest_size=4).digest() for text in texts)
+    return np.frombuffer(hashed, "<u4").astype(np.int64)
+
+
+def _fingerprints(exemplars: Exemplars) -> Ints:
+    """A number for each pattern that does not depend on how its values are numbered."""
+    vocabulary, values = exemplars.vocabulary, exemplars.patterns.values
+    places = {column.id: place for place, column in enumerate(exemplars.layout.coded)}
+    named = zip(vocabulary.columns.tolist(), vocabulary.texts, strict=True)
+    hashes = _hashes([f"{places.get(column)} {text}" for column, text in named])
+    return np.diff(offsets_of(hashes[values.values])[values.offsets])
