@@ -167,8 +167,8 @@ def drop(
 
     Example: exemplar drop german_plural
     """
-    size = plural(len(run.store.memory(memory)), "exemplar")
     if not yes:
+        size = plural(len(run.store.memory(memory)), "exemplar")
         question = harmless(f"Drop {memory} with its {size} and all its history? [y/N] ")
         print(question, end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO, overload
 
 from exemplar_store.access import Access
-from exemplar_store.core.errors import InputError
 from exemplar_store.core.history import Revision
 from exemplar_store.intake.sources import Source
 from exemplar_store.queries.classifying import Classifying
@@ -198,15 +197,10 @@ class Memory:
 
         Earlier revisions keep them, unless `purge` erases every forgotten row for good.
         """
-        from exemplar_store.intake.editing import forget, would_forget
+        from exemplar_store.intake.editing import Choice, forget, would_forget
 
-        where = dict(where or {})
-        if label is not None:
-            with self._access.reading() as view:
-                if not (column := view.head.layout.label):
-                    raise InputError(f"The memory {self.name!r} has no label. Use --where instead.")
-            where[column.name] = label
-        return (would_forget if dry_run else forget)(self._access, where, revision, purge)
+        choice = Choice(where or {}, label, revision)
+        return (would_forget if dry_run else forget)(self._access, choice, purge)
 
     def correct(self, where: Values, changes: Values) -> "Receipt":
         """Give new values to the rows that have all of `where`. They keep their places."""
@@ -235,13 +229,6 @@ class Memory:
 
     def check(self, *, repair: bool = False) -> list[str]:
         """Recount everything and list what differs. `repair` then rebuilds the counts."""
-        from exemplar_store.core.history import Origin
-        from exemplar_store.store import upkeep
+        from exemplar_store.intake.editing import check
 
-        with self._access.reading() as view:
-            differences = list(upkeep.differences(view))
-        if repair and (differences or view.head.cue_pairs is None):
-            with self._access.writing() as writer:
-                upkeep.rebuild(writer)
-                writer.finish(Origin("repair"))
-        return differences
+        return check(self._access, repair)

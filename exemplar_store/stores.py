@@ -11,7 +11,7 @@ from exemplar_store.core.batch import clean
 from exemplar_store.core.errors import InputError, NoMemoryError
 from exemplar_store.core.limits import VALUE_CHARACTERS
 from exemplar_store.memory import Memory
-from exemplar_store.store import heads
+from exemplar_store.store import engines, heads
 from exemplar_store.store.database import Database
 
 Location = str | os.PathLike[str]
@@ -75,28 +75,32 @@ class Store:
         """Remove a memory with all its history."""
         from exemplar_store.store import upkeep
 
-        with Access(self._database, _checked(name)).writing() as writer:
-            upkeep.drop(writer)
-        self._memories.pop(writer.head.name, None)
+        name = _checked(name)
+        # Writing would create a database that is not there.
+        self.names()
+        with self._database.writing(name) as connection:
+            upkeep.drop(connection, name)
+        self._memories.pop(name, None)
 
     def copy(self, name: str, target: Location, new_name: str | None = None) -> None:
         """Copy a memory, with all its history, to another database of either kind or this one."""
         from exemplar_store.store.copying import copy
 
         name, new_name = self[name].name, _checked(new_name or name)
-        with (
-            Store(target) as other,
-            other._database.writing(new_name) as destination,
-            self._database.reading() as source,
-        ):
-            copy(source, name, destination, new_name)
+        with Store(target) as other:
+            with (
+                other._database.writing(new_name) as destination,
+                self._database.reading() as source,
+            ):
+                copy(source, name, destination, new_name)
+            other._database.refresh_statistics()
 
     def backup(self, target: Location) -> None:
         """Copy every memory, as they all stand at one moment, to a new SQLite file."""
         from exemplar_store.core.files import replacing
         from exemplar_store.store.copying import copy
 
-        if "://" in os.fspath(target):
+        if not engines.path_of(os.fspath(target)):
             raise InputError("A backup is a SQLite file. `exemplar copy` writes to PostgreSQL.")
         if Path(target).exists():
             raise InputError(

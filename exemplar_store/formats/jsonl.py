@@ -38,7 +38,7 @@ def read_jsonl(lines: Lines, request: Request) -> Reading:
     with suppress(BadRowError):
         listed = lists_in(_row(line))
     sets, roles = declared_sets(listed, request)
-    return Reading(_batches(lines, Records(sets)), roles)
+    return Reading(_batches(lines, Records(sets)), roles, keyed=True)
 
 
 def _batches(lines: Lines, records: Records) -> Iterator[Batch]:

@@ -70,5 +70,7 @@ class Reading:
     """What the format itself says about the columns."""
     named: bool = True
     """False where the reader had to invent the names."""
+    keyed: bool = False
+    """True where each row names its own columns, and so may leave some out."""
     fraction: Callable[[], float | None] = lambda: None
     """The share of the source consumed so far, if that can be known."""

@@ -129,7 +129,7 @@ def read_dicts(source: Iterable[Any], request: Request) -> Reading:
     try:
         first = next(rows)
     except StopIteration:
-        return Reading(iter([from_dicts([])]))
+        return Reading(iter([from_dicts([])]), keyed=True)
     sets, roles = declared_sets(lists_in(_checked(1, first)), request)
     size = len(source) if isinstance(source, Sequence) else None
     done = 0
@@ -144,4 +144,4 @@ def read_dicts(source: Iterable[Any], request: Request) -> Reading:
         if records:
             yield records.take()
 
-    return Reading(batches(), roles, fraction=lambda: size and done / size)
+    return Reading(batches(), roles, keyed=True, fraction=lambda: size and done / size)

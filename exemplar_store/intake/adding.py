@@ -11,6 +11,7 @@ from exemplar_store.core.batch import Rejected
 from exemplar_store.core.errors import InputError
 from exemplar_store.core.files import check_replaceable
 from exemplar_store.core.limits import VALUE_CHARACTERS
+from exemplar_store.core.progress import notices
 from exemplar_store.formats import csv_cell
 from exemplar_store.intake.ingesting import ingest
 from exemplar_store.intake.receipts import Receipt
@@ -54,6 +55,8 @@ def add(access: Access, source: Source, manner: Manner) -> Receipt:
 
 
 def _add(access: Access, source: Source, manner: Manner) -> Receipt:
+    if manner.key and not manner.sync and access.layout():
+        notices.warning("--key corrects rows only with --sync. Without it, they are added.")
     with _diverting(source, manner.skip_bad_rows) as source:
         if manner.sync and (manner.dry_run or access.layout()):
             return sync(access, source, manner.key, manner.dry_run)

@@ -46,6 +46,7 @@ def roles_of(layout: Layout) -> Roles:
         ignore=tuple(column.name for column in layout.having(Role.IGNORED)),
         numeric=tuple(column.name for column in layout.columns if column.numeric),
         sets=layout.separators,
+        missing=_shared_tokens(layout.given),
         inflect=":".join(layout.inflect) or None,
     )
 
@@ -217,7 +218,9 @@ class Draft:
             self.assign(target, Role.OUTCOME)
             self.change(source, role=Role.IGNORED)
             # A stored row is one position, from which its window cannot be made again.
-            self._add_features(window.features, derived=False)
+            # So an export has these columns already.
+            if not all(folded(each.name) in self.layout.by_name for each in window.features):
+                self._add_features(window.features, derived=False)
             self.layout = replace(self.layout, window=str(window))
 
     def _add_missing(self, text: str) -> None:
@@ -225,9 +228,17 @@ class Draft:
         name, colon, token = text.partition(":")
         scoped = colon and token and folded(name) in self.layout.by_name
         token = clean(token if scoped else text)
-        for column in [self.layout[name]] if scoped else self.layout.given:
-            if token and token not in column.missing:
-                self.change(column.name, missing=(*column.missing, token))
+        if scoped:
+            self.change(name, missing=_with_token(self.layout[name], token).missing)
+        else:
+            columns = (c if c.derived else _with_token(c, token) for c in self.layout.columns)
+            self.layout = replace(self.layout, columns=tuple(columns))
+
+
+def _with_token(column: Column, token: str) -> Column:
+    if not token or token in column.missing:
+        return column
+    return replace(column, missing=(*column.missing, token))
 
 
 def _renamed(rule: Rule | Window, old: str, new: str) -> Rule | Window:

@@ -1,7 +1,7 @@
-"""Changing what a memory already holds: forgetting, correcting and altering."""
+"""Changing what a memory already holds: forgetting, correcting, altering and repairing."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from exemplar_store.access import Access
@@ -22,29 +22,63 @@ from exemplar_store.store.views import Held, View
 Values = Mapping[str, object]
 
 
-def forget(access: Access, where: Values, revision: int | None, purge: bool) -> Receipt:
+@dataclass(frozen=True)
+class Choice:
+    """The rows that have all these values and this label, and came in this revision."""
+
+    where: Values
+    label: str | None
+    revision: int | None
+
+    def __str__(self) -> str:
+        label = "" if self.label is None else f"label {self.label}"
+        revision = f"from revision {self.revision}" if self.revision else ""
+        return ", ".join(filter(None, [_describe(self.where), label, revision]))
+
+    def rows(self, view: View, may_be_empty: bool) -> Iterator[tuple[Held, Batch]]:
+        layout = view.head.layout
+        wanted = _wanted(self.where, layout)
+        if self.label is not None:
+            if not layout.label:
+                raise InputError(
+                    f"The memory {view.head.name!r} has no label. Use --where instead."
+                )
+            if layout.label in wanted:
+                raise InputError(f"The column {layout.label.name!r} is given twice. Keep one.")
+            wanted |= _wanted({layout.label.name: self.label}, layout)
+        if self.revision is not None:
+            return search(view, wanted, view.revision(self.revision).positions)
+        if not wanted and not may_be_empty:
+            raise InputError(
+                "Say which rows to forget, with --where COL=VALUE, --label or --revision. "
+                "`exemplar drop` removes the whole memory."
+            )
+        return search(view, wanted) if wanted else iter(())
+
+
+def forget(access: Access, choice: Choice, purge: bool) -> Receipt:
     with access.writing() as writer:
-        for held, _ in _chosen(writer.before, where, revision, purge):
+        for held, _ in choice.rows(writer.before, may_be_empty=purge):
             writer.forget(held)
         purged = upkeep.count_forgotten(writer) if purge else 0
-        if not writer.head.revision.forgotten and not purged:
-            return Receipt.unchanged(writer.before.head)
-        if purge:
+        if purged:
             upkeep.purge(writer)
             writer.finish(Origin("purge"))
-        else:
-            chosen = [_describe(where), f"from revision {revision}" if revision else ""]
-            writer.finish(Origin("forget", ", ".join(filter(None, chosen))))
+        elif writer.head.revision.forgotten:
+            writer.finish(Origin("forget", str(choice)))
     if purge:
+        # Even with nothing left to purge, since the last attempt may have stopped short of this.
         access.database.scrub()
+    if not writer.finished:
+        return Receipt.unchanged(writer.before.head)
     return Receipt.of(writer.head, purged=purged)
 
 
-def would_forget(access: Access, where: Values, revision: int | None, purge: bool) -> Receipt:
+def would_forget(access: Access, choice: Choice, purge: bool) -> Receipt:
     with access.reading() as view:
         count = 0
         shown: list[dict[str, str]] = []
-        for _, batch in _chosen(view, where, revision, purge):
+        for _, batch in choice.rows(view, may_be_empty=purge):
             count += len(batch)
             shown += islice(batch.take(slice(ROWS_SHOWN)).rows(), ROWS_SHOWN - len(shown))
         purged = count + upkeep.count_forgotten(view) if purge else 0
@@ -77,6 +111,10 @@ def alter(
     features: Sequence[str],
     symbolic: Sequence[str],
 ) -> Receipt:
+    if roles.window:
+        raise InputError(
+            "--window makes several exemplars of a row, so only a new memory takes it."
+        )
     with access.writing() as writer:
         old = writer.head.layout
         draft = Draft(old)
@@ -108,18 +146,16 @@ def alter(
         return Receipt.of(writer.head)
 
 
-def _chosen(
-    view: View, where: Values, revision: int | None, purge: bool
-) -> Iterator[tuple[Held, Batch]]:
-    if not where and revision is None:
-        if purge:
-            return iter(())
-        raise InputError(
-            "Say which rows to forget, with --where COL=VALUE, --label or --revision. "
-            "`exemplar drop` removes the whole memory."
-        )
-    positions = None if revision is None else view.revision(revision).positions
-    return search(view, _wanted(where, view.head.layout), positions)
+def check(access: Access, repair: bool) -> list[str]:
+    # Nothing that this process remembers of the memory is to be trusted.
+    access = Access(access.database, access.name)
+    with access.reading() as view:
+        differences = list(upkeep.differences(view))
+    if repair and (differences or view.head.cue_pairs is None):
+        with access.writing() as writer:
+            upkeep.rebuild(writer)
+            writer.finish(Origin("repair"))
+    return differences
 
 
 def _texts(values: Values, layout: Layout) -> dict[Column, str]:

@@ -1,7 +1,9 @@
 """Recognising rows that were read before, however the file around them was saved."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from hashlib import sha256
+from math import inf
 from zlib import crc32
 
 import numpy as np
@@ -43,14 +45,21 @@ class Fingerprint:
         self._hash.update(hashes.tobytes())
         return batch
 
-    def skip(self, batch: Batch, rows: int) -> Batch:
-        """Hash what a batch has of the source's first `rows`, and give the rest of it."""
-        left = rows - self.rows
-        if left <= 0:
-            return batch
-        self.update(batch.take(slice(left)))
-        rest = batch.take(slice(left, None))
-        if left > len(batch):
-            return rest
-        later = (row for row in batch.rejected if row.line > batch.lines[left - 1])
-        return Batch(rest.columns, rest.lines, tuple(later))
+    def split(self, batch: Batch, rows: int) -> tuple[Batch, Batch]:
+        """Hash what a batch has of the source's first `rows`. Give that part, and the rest."""
+        size = max(0, rows - self.rows)
+        line = batch.lines[size - 1] + 1 if 0 < size <= len(batch) else inf if size else 0
+        known, rest = cut(batch, line)
+        return self.update(known), rest
+
+
+def cut(batch: Batch, line: float) -> tuple[Batch, Batch]:
+    """The rows before a line and those from it on, each with the bad ones among them."""
+
+    def part(before: bool) -> Batch:
+        wanted = (batch.lines < line) == before
+        rows = batch if wanted.all() else batch.take(wanted)
+        rejected = (row for row in batch.rejected if (row.line < line) == before)
+        return replace(rows, rejected=tuple(rejected))
+
+    return part(True), part(False)

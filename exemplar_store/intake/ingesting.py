@@ -32,15 +32,15 @@ def ingest(access: Access, source: Source, again: bool, batch_key: str | None) -
         known = None if again or not source.path else _recognise(before, source)
         held = known.source_rows or 0 if known else 0
         fingerprint = Fingerprint([held])
-        _add(writer, feed, (fingerprint.update(fingerprint.skip(b, held)) for b in feed.batches))
+        _add(writer, feed, fingerprint, held)
         if known and fingerprint.marked.get(held) != known.digest:
             raise ConflictError(f"{source.name} changed while it was being read. Try again.")
         details = {"already_held": held, "bad_rows": feed.skipped}
         if not writer.head.revision.added:
             if not known and (source.is_bytes or not before.head.latest):
-                raise no_rows(feed)
+                raise no_rows(feed.source, feed.skipped)
             return Receipt.unchanged(before.head, **details)
-        path = str(source.path) if source.path else None
+        path = source.origin
         action = "ingest" if path else "add"
         digest = fingerprint.digest if path or batch_key is not None else None
         writer.finish(Origin(action, path, fingerprint.rows, digest, batch_key))
@@ -52,24 +52,28 @@ def first_layout(feed: Feed, existing: Layout | None) -> Layout | None:
     if existing:
         return None
     if not feed.names:
-        raise no_rows(feed)
+        raise no_rows(feed.source, feed.skipped)
     with feed.source.blamed():
         return design(feed.names, feed.roles)
 
 
-def no_rows(feed: Feed) -> InputError:
-    rows = "only bad rows" if feed.skipped else "no rows"
-    return InputError(
-        f"{feed.source.name or 'The input'} has {rows}, so there is nothing to store."
-    )
+def no_rows(source: Source, bad_rows: int) -> InputError:
+    rows = "only bad rows" if bad_rows else "no rows"
+    return InputError(f"{source.name or 'The input'} has {rows}, so there is nothing to store.")
 
 
-def _add(writer: Writer, feed: Feed, batches: Iterator[Batch]) -> None:
+def _add(writer: Writer, feed: Feed, fingerprint: Fingerprint, held: int) -> None:
+    """Add all but the first `held` rows."""
     layout = confirm(writer.head.layout, feed.source.roles)
 
     def conformed() -> Iterator[Batch]:
-        for number, batch in enumerate(batches):
-            rows = feed.accepted(feed.exemplars(batch, layout))
+        for number, batch in enumerate(feed.batches):
+            if fingerprint.rows < held:
+                known, batch = fingerprint.split(batch, held)
+                feed.review(known, layout)
+                if not len(batch) and not batch.rejected:
+                    continue
+            rows = feed.accepted(feed.exemplars(fingerprint.update(batch), layout))
             if writer.head.latest == 1 and not number:
                 warn_of_labels(rows, layout)
             yield rows
@@ -111,14 +115,14 @@ def _repeated(view: View, feed: Feed, earlier: Revision) -> Receipt:
 
 def _recognise(view: View, source: Source) -> Revision | None:
     """The revision that brought the longest beginning of this file, if the memory still has it."""
-    earlier = view.sources("ingest", "sync")
+    earlier = view.files()
     if not earlier:
         return None
     fingerprint = Fingerprint(revision.source_rows or 0 for revision in earlier)
     with source.open(view.head.layout) as feed:
         for batch in feed.batches:
             fingerprint.update(batch)
-    path = str(source.path)
+    path = source.origin
 
     def begins_it(revision: Revision) -> bool:
         rows = revision.source_rows or 0
@@ -140,13 +144,17 @@ def _recognise(view: View, source: Source) -> Revision | None:
                     "so adding it would double its rows. Use --sync to make the memory match the "
                     "file, or --again to add all its rows anyway."
                 )
-    lost = sum(r.added - held[r] for r in held if r.action == "ingest" and begins_it(r))
-    if best and lost > 0 and not synced:
-        notices.warning(
-            "%s of the rows that came from %s have since been forgotten. --sync brings them back.",
-            f"{lost:,}",
-            source.name,
-        )
+    if best and not synced:
+        taken = [revision for revision in held if begins_it(revision)]
+        # Under a window, a row of the file is several exemplars.
+        brought = sum(r.added for r in taken) if view.head.layout.window else best.source_rows or 0
+        if (lacking := brought - sum(held[revision] for revision in taken)) > 0:
+            notices.warning(
+                "The memory lacks %s of the rows of %s, which were forgotten or skipped as bad. "
+                "--sync brings them in.",
+                f"{lacking:,}",
+                source.name,
+            )
     return best
 
 

@@ -55,6 +55,11 @@ class Source:
         return None if path.is_fifo() or path.is_char_device() else path.resolve()
 
     @property
+    def origin(self) -> str | None:
+        """The path as the log has it, where a byte that is no text would not do."""
+        return str(self.path).encode(errors="backslashreplace").decode() if self.path else None
+
+    @property
     def is_bytes(self) -> bool:
         return isinstance(self.rows, str | os.PathLike) or hasattr(self.rows, "read")
 
@@ -160,6 +165,10 @@ class Feed:
             conformed = Conformer(layout, needs_outcome, self.source.decimal).conform(batch)
         return self.accepted(conformed)
 
+    def review(self, batch: Batch, layout: Layout) -> None:
+        """Pass over rows that are held already. The bad ones among them are still bad."""
+        self.accepted(self.exemplars(batch, layout) if self.source.divert else batch)
+
     def accepted(self, batch: Batch) -> Batch:
         """Refuse a batch that has bad rows, unless they have somewhere to go."""
         for row in batch.rejected:
@@ -178,10 +187,13 @@ class Feed:
                     f"Its column {name!r} holds sets joined by {separator!r}, but the memory's "
                     f"does not. Change that with `exemplar alter --set`."
                 )
-        if self.reading.named or all(folded(name) in layout.by_name for name in batch.columns):
+        if self.reading.named or not batch.columns:
             return batch
         label = self.reading.roles.label
         names = [name for name in batch.columns if name != label]
+        # A narrower file has the memory's invented names too, but not in the same places.
+        if all(name in layout.by_name for name in names) and not self._lacking(batch, layout):
+            return batch
         targets = [column.name for column in layout.coded if not column.derived]
         if len(names) != len(targets):
             raise InputError(
@@ -195,16 +207,18 @@ class Feed:
 
     def _lacking(self, batch: Batch, layout: Layout) -> list[str]:
         """The needed columns that a header lacks. Rows with their own keys may leave some out."""
-        source = self.source
-        kind = source.options.format or (source.path and formats.format_of(source.path))
-        if kind == "jsonl" or not (source.is_bytes or source.is_table) or layout.window:
+        if self.reading.keyed or not batch.columns:
             return []
         present = set(map(folded, batch.columns))
         needed = [c.name for c in layout.coded if not c.derived and not c.optional]
-        if layout.derive:
-            from exemplar_store.lexicon import Rule
+        if layout.derive or layout.window:
+            from exemplar_store.lexicon import Rule, Window
 
             needed += [Rule.parse(text).source for text in layout.derive]
+            if layout.window:
+                made = {feature.name for feature in Window.parse(layout.window).features}
+                if present.isdisjoint(map(folded, made)):
+                    needed = [name for name in needed if name not in made]
         return [name for name in needed if folded(name) not in present]
 
 

@@ -10,14 +10,16 @@ from exemplar_store.core import limits
 from exemplar_store.core.batch import Batch
 from exemplar_store.core.errors import ConflictError, ExemplarError
 from exemplar_store.core.history import Origin, Revision
+from exemplar_store.core.layout import Layout
 from exemplar_store.intake.designing import confirm
-from exemplar_store.intake.fingerprints import Fingerprint
+from exemplar_store.intake.fingerprints import Fingerprint, cut
 from exemplar_store.intake.ingesting import first_layout, no_rows
 from exemplar_store.intake.receipts import Receipt
 from exemplar_store.intake.sources import Feed, Source, warn_of_labels
 from exemplar_store.store.views import View
 
 _WAIT_SECONDS = 0.25
+_TELLING_ROWS = 50
 # Each cell of a dict is an object, so fewer of them wait for a commit.
 _PENDING_CELLS = limits.BATCH_CELLS // 5
 
@@ -37,7 +39,7 @@ class Stream:
                 self._resumed, self._seen = self._latest(view), view.head.latest
         self._held = self._resumed.source_rows or 0 if self._resumed else 0
         self._fingerprint = Fingerprint([self._held])
-        self._warned = self._layout is not None
+        self._first_rows: list[Batch] | None = None if self._layout else []
 
     def run(self, source: Source) -> Receipt:
         try:
@@ -48,6 +50,10 @@ class Stream:
                     source.rows, lambda rows, read: self._take(replace(source, rows=rows), read)
                 )
             self._check_replay(finished=True)
+            if self._first_rows and self._layout:
+                warn_of_labels(Batch.stack(self._first_rows), self._layout)
+            if not self._layout and not self._access.layout():
+                raise no_rows(source, self._bad_rows)
         except BaseException as error:
             committed = f"{self._held + self._added:,} rows of the stream are committed."
             if isinstance(error, ExemplarError):
@@ -62,12 +68,12 @@ class Stream:
         with source.open(self._layout) as feed:
             for batch in feed.batches:
                 self._commit(feed, _shifted(batch, rows_before))
-            if source.is_bytes and not self._layout:
-                raise no_rows(feed)
 
     def _commit(self, feed: Feed, batch: Batch) -> None:
-        batch = self._fingerprint.skip(batch, self._held)
-        self._check_replay(finished=False)
+        if self._layout and self._fingerprint.rows < self._held:
+            known, batch = self._fingerprint.split(batch, self._held)
+            self._check_replay(finished=False)
+            feed.review(known, confirm(self._layout, feed.source.roles))
         if not len(batch):
             feed.accepted(batch)
         else:
@@ -80,15 +86,13 @@ class Stream:
                 raise ConflictError(f"Another process is writing the stream {self._name!r}.")
             layout = confirm(writer.head.layout, feed.source.roles)
             rows = feed.exemplars(batch, layout)
-            refused = None if feed.source.divert or not rows.rejected else rows
-            if refused is not None:
+            refused = None
+            if rows.rejected and not feed.source.divert:
                 # All that came before the bad row is kept, however the stream was cut.
-                line = refused.rejected[0].line
-                batch, rows = batch.take(batch.lines < line), rows.take(rows.lines < line)
+                line = min(rows.rejected).line
+                (batch, _), (rows, refused) = cut(batch, line), cut(rows, line)
             feed.accepted(rows)
-            if not self._warned and len(rows) >= 20:
-                warn_of_labels(rows, layout)
-                self._warned = True
+            self._watch_for_labels(rows, layout)
             self._fingerprint.update(batch)
             if len(rows):
                 writer.add(rows)
@@ -102,10 +106,17 @@ class Stream:
         if refused is not None:
             feed.accepted(refused)
 
+    def _watch_for_labels(self, rows: Batch, layout: Layout) -> None:
+        """Judge a new memory's columns once enough rows have come, however slowly."""
+        if self._first_rows is not None:
+            self._first_rows.append(rows)
+            if sum(map(len, self._first_rows)) >= _TELLING_ROWS:
+                warn_of_labels(Batch.stack(self._first_rows), layout)
+                self._first_rows = None
+
     def _latest(self, view: View) -> Revision | None:
         """This stream's last revision, among those that this run has not seen."""
-        later = view.sources("stream", after=self._seen) if self._name else []
-        return next((r for r in reversed(later) if r.source == self._name), None)
+        return view.last_of_stream(self._name, self._seen) if self._name else None
 
     def _check_replay(self, finished: bool) -> None:
         fingerprint, resumed = self._fingerprint, self._resumed

@@ -8,6 +8,7 @@ from exemplar_store.access import Access
 from exemplar_store.core.arrays import Ints, group_rows, offsets_of
 from exemplar_store.core.batch import Batch, Cells
 from exemplar_store.core.history import Origin
+from exemplar_store.core.progress import notices
 from exemplar_store.intake.designing import confirm
 from exemplar_store.intake.fingerprints import Fingerprint
 from exemplar_store.intake.ingesting import no_rows
@@ -37,7 +38,7 @@ class _Plan:
             parts.append(feed.accepted(feed.exemplars(batch, layout)))
         new = Batch.stack(parts)
         if not len(new):
-            raise no_rows(feed)
+            raise no_rows(feed.source, feed.skipped)
         pages = [view.rows(page) for page in view.pages()]
         held, old = (
             Held.stack([page[0] for page in pages]),
@@ -52,6 +53,11 @@ class _Plan:
         was, now = _pairs(gone[:0], come[:0])
         if keyed:
             was, now = _pairs(codes[keyed.name][gone], codes[keyed.name][len(old) + come])
+            # Two rows without a key are not the same entry.
+            named = old.columns[keyed.name].where(bool)[gone[was]]
+            was, now = was[named], now[named]
+        if feed.skipped and len(was) < len(gone):
+            notices.warning("A bad row counts as absent, so --sync forgets what it stood for.")
         changes = (np.delete(gone, was), gone[was], come[now], np.delete(come, now))
         return cls(held, old, new, fingerprint, *changes)
 
@@ -74,13 +80,14 @@ def sync(access: Access, source: Source, key: str | None, dry_run: bool) -> Rece
         with access.writing() as writer:
             plan = _Plan.of(writer.before, feed, key)
             digest = plan.fingerprint.digest
-            latest = [r.digest for r in writer.before.sources("ingest", "sync")][-1:]
+            latest = [r.digest for r in writer.before.files()][-1:]
             if not any(plan.sizes.values()) and latest == [digest]:
-                return Receipt.unchanged(writer.before.head, already_held=len(plan.new))
+                details = {"already_held": len(plan.new), "bad_rows": feed.skipped}
+                return Receipt.unchanged(writer.before.head, **details)
             writer.forget(plan.held.take(plan.forgotten))
             writer.correct(plan.held.take(plan.corrected), plan.new.take(plan.corrections))
             writer.add(plan.new.take(plan.added))
-            writer.finish(Origin("sync", str(source.path or "-"), plan.fingerprint.rows, digest))
+            writer.finish(Origin("sync", source.origin or "-", plan.fingerprint.rows, digest))
             return Receipt.of(writer.head, bad_rows=feed.skipped)
 
 

@@ -1,7 +1,6 @@
 """Whole columns in and out of either database, with no Python object per row where possible."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -45,14 +44,14 @@ def _ragged(text: str) -> Ragged:
     return Ragged(offsets_of(np.diff(starts, append=len(marked)) - 1), marked[marked >= 0])
 
 
-def fetch(connection: sa.Connection, query: sa.Select[Any], **parameters: Any) -> list[Any]:
+def fetch(connection: sa.Connection, query: sa.Select[Any]) -> list[Any]:
     """Run a query and give its columns, with the rows in no promised order.
 
     Integers (never NULL) come as arrays, id lists as a `Ragged` and texts as lists. The database
     joins each column into one string, which is several times faster than fetching rows.
     """
     packed, kinds = _packed(query, is_sqlite(connection))
-    joined = connection.execute(packed, parameters).one()
+    joined = connection.execute(packed).one()
     return [
         _ragged(text or "")
         if isinstance(kind, IdList)
@@ -63,7 +62,6 @@ def fetch(connection: sa.Connection, query: sa.Select[Any], **parameters: Any) -
     ]
 
 
-@lru_cache(64)
 def _packed(query: sa.Select[Any], sqlite: bool) -> tuple[sa.Select[Any], list[Any]]:
     def joined(column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
         if isinstance(column.type, sa.Text):

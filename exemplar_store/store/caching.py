@@ -17,6 +17,8 @@ from exemplar_store.store.views import View
 T = TypeVar("T")
 
 _DERIVED_KEPT = 16
+# Reading this many counts again is quicker than finding out which have changed.
+_FEW_COUNTS = 2_000
 
 
 class Cache:
@@ -73,7 +75,7 @@ class Cache:
         for earlier, snapshot in reversed(self._snapshots):
             if earlier == revision:
                 return snapshot
-            if earlier.revision < revision.revision and earlier.layout == revision.layout:
+            if _leads_to(earlier, revision):
                 changed = view.changed_since(earlier)
                 snapshot = snapshot.advanced(view.vocabulary, self._counts_of(view), changed)
                 break
@@ -85,11 +87,23 @@ class Cache:
         return snapshot
 
     def _counts_of(self, view: View) -> Counts:
-        if self._counts is None or self._counts[0] != view.head.revision:
-            self._counts = view.head.revision, view.counts()
+        revision = view.head.revision
+        if self._counts:
+            earlier, counts = self._counts
+            if earlier == revision:
+                return counts
+            added = revision.last_position - earlier.last_position
+            if _leads_to(earlier, revision) and len(counts.cue_outcome.left) > _FEW_COUNTS + added:
+                self._counts = revision, view.counts_after(counts, view.changed_since(earlier))
+                return self._counts[1]
+        self._counts = revision, view.counts()
         return self._counts[1]
 
     def _share_vocabulary(self, view: View) -> None:
         with self._lock:
             if len(self._vocabulary) <= view.head.next_value:
                 view.vocabulary = self._vocabulary = view.extended(self._vocabulary)
+
+
+def _leads_to(earlier: Revision, later: Revision) -> bool:
+    return earlier.revision < later.revision and earlier.layout == later.layout

@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 import sqlalchemy as sa
 
-from exemplar_store.core.errors import InputError, NoMemoryError, unknown
+from exemplar_store.core.errors import InputError, NoMemoryError, StorageError, unknown
 from exemplar_store.core.history import Revision
 from exemplar_store.core.layout import Column, Layout, Role
 from exemplar_store.store.tables import columns, layouts, memories, revisions
@@ -45,6 +45,13 @@ def no_memory(connection: sa.Connection, name: str) -> NoMemoryError:
     return NoMemoryError(unknown("memory", name, names(connection)))
 
 
+def beyond_repair(name: str, fault: str) -> StorageError:
+    return StorageError(
+        f"The memory {name!r} is damaged: {fault}. No recount can mend that, so restore it from "
+        "a backup."
+    )
+
+
 def check_revision(name: str, number: int, latest: int) -> None:
     if not 1 <= number <= latest:
         raise InputError(
@@ -67,14 +74,19 @@ def find_head(
     if known and known.revision.revision == number:
         revision = known.revision
     else:
-        row = connection.execute(_ONE_REVISION, {"memory": memory.id, "revision": number}).one()
+        row = connection.execute(_ONE_REVISION, {"memory": memory.id, "revision": number}).first()
+        if row is None:
+            raise beyond_repair(name, f"es_revisions has lost revision {number}")
         revision = Revision(**row._asdict())
     if revision.purged:
         raise InputError(
             f"Revision {number} of {name!r} held rows that have since been purged, so its answers "
             "cannot be given again. `exemplar log` shows which revisions are whole."
         )
-    same_layout = known and known.revision.layout == revision.layout
+    if known and known.revision.layout == revision.layout:
+        layout = known.layout
+    else:
+        layout = _layout(connection, memory.id, name, revision.layout)
     return Head(
         memory.id,
         name,
@@ -84,7 +96,7 @@ def find_head(
         memory.next_pattern,
         memory.cue_pairs,
         revision,
-        known.layout if known and same_layout else _layout(connection, memory.id, revision.layout),
+        layout,
     )
 
 
@@ -96,13 +108,15 @@ def find_revisions(
     return sorted(found, key=lambda revision: revision.revision)
 
 
-def _layout(connection: sa.Connection, memory: int, number: int) -> Layout:
+def _layout(connection: sa.Connection, memory: int, name: str, number: int) -> Layout:
     rows = connection.execute(
         sa.select(columns.c.id, columns.c.name, columns.c.role, columns.c.options, layouts.c.rules)
         .join(layouts, (layouts.c.memory == memory) & (layouts.c.layout == number))
         .where(columns.c.memory == memory, columns.c.layout == number)
         .order_by(columns.c.place)
     ).all()
+    if not {Role.FEATURE, Role.OUTCOME} <= {row.role for row in rows}:
+        raise beyond_repair(name, "es_columns or es_layouts has lost rows")
     found = (Column(row.id, row.name, Role(row.role), **_options(row.options)) for row in rows)
     return Layout(tuple(found), **_options(rows[0].rules))
 

@@ -17,9 +17,8 @@ def search(
     view: View, where: Mapping[Column, str], positions: range | None = None
 ) -> Iterator[tuple[Held, Batch]]:
     """The exemplars that have all these values. A set has a value if it includes it."""
-    within = [] if positions is None else [_within(positions)]
-    for candidates in _candidates(view, where):
-        held, batch = view.rows(candidates, *within)
+    for candidates in _candidates(view, where, positions):
+        held, batch = view.rows(candidates)
         wanted = np.ones(len(held), np.bool_)
         for column, text in where.items():
             wanted &= batch.columns[column.name].where(
@@ -38,19 +37,22 @@ def _within(positions: range) -> Condition:
     return exemplars.c.position.between(positions.start, positions.stop - 1)
 
 
-def _candidates(view: View, where: Mapping[Column, str]) -> Iterator[Condition]:
+def _candidates(
+    view: View, where: Mapping[Column, str], positions: range | None
+) -> Iterator[Condition]:
     """Conditions that between them cover every exemplar sought, each once."""
     given = {column: text for column, text in where.items() if text != MISSING}
     if (label := view.head.layout.label) in given:
-        yield exemplars.c.label == given[label]
+        within = sa.true() if positions is None else _within(positions)
+        yield (exemplars.c.label == given[label]) & within
         return
     coded = [
         (values.c.column_id == column.id) & (values.c.text == column.members(text)[0])
         for column, text in given.items()
         if column.role in (Role.FEATURE, Role.OUTCOME)
     ]
-    if not coded:
-        yield from view.pages()
+    if not coded or positions is not None:
+        yield from view.pages(positions)
         return
     rarest = view.select(values, "id").where(sa.or_(*coded)).order_by(values.c.frequency).limit(1)
     ids = np.sort(view.fetch(view.postings(view.fetch(rarest)[0])[0])[0])

@@ -20,6 +20,8 @@ Cells = Mapping[str, bulk.Column]
 
 _COUNTED = ("frequency", "first_position")
 _VALUES_AT_ONCE = 500_000
+# Up to here, looking up every pair of some values beats reading all their partners.
+_FEW_VALUES = 200
 
 
 @dataclass(frozen=True)
@@ -113,8 +115,10 @@ class Tallies:
             self._apply(update, losing=True)
 
         used = np.flatnonzero(np.bincount(before.values.values))
-        for table in (cue_outcome, cue_cue):
+        for table, partner in ((cue_outcome, cue_outcome.c.outcome), (cue_cue, cue_cue.c.other)):
             emptied = view.among(table.c.cue, used) & (table.c.frequency == 0)
+            if len(used) <= _FEW_VALUES:
+                emptied &= view.among(partner, used)
             self._connection.execute(table.delete().where(table.c.memory == self._memory, emptied))
         stored = self._values(used)
         later = (stored["first_position"] == NEVER) & (stored["frequency"] > 0)
@@ -138,7 +142,8 @@ class Tallies:
             stored = self._values(np.flatnonzero(np.bincount(rows.values)))
             is_outcome[stored["id"]] = stored["column_id"] == view.head.layout.outcome.id
         else:
-            is_outcome[rows.lasts] = True
+            # An uncounted pattern may date from a layout whose outcome is now a feature.
+            is_outcome[rows.lasts[change.frequency != 0]] = True
         return (
             _Update.of(
                 after.take(part), change.take(part), known, is_outcome, self.cue_pairs is not None

@@ -7,13 +7,23 @@ import numpy as np
 import sqlalchemy as sa
 
 from exemplar_store.core.arrays import Ints, group_rows, sum_by
-from exemplar_store.core.errors import StorageError
+from exemplar_store.core.batch import MISSING
 from exemplar_store.core.patterns import NEVER, Incidence, Patterns, digests
 from exemplar_store.core.vocabulary import look_up
 from exemplar_store.store import tables
-from exemplar_store.store.tables import exemplars, feature_index, patterns, revisions, values
+from exemplar_store.store.heads import beyond_repair, no_memory
+from exemplar_store.store.tables import (
+    exemplars,
+    feature_index,
+    memories,
+    patterns,
+    revisions,
+    values,
+)
 from exemplar_store.store.views import View
 from exemplar_store.store.writing import Writer, new_epoch
+
+_REMOVED = exemplars.c.removed.is_not(None)
 
 
 def differences(view: View) -> Iterator[str]:
@@ -57,8 +67,12 @@ def differences(view: View) -> Iterator[str]:
         key = list(cells)[: len(table.primary_key) - 1]
         yield from _compare(table, key, view.fetch(view.select(table, *cells)), [*cells.values()])
 
-    value_ids, lists = view.fetch(view.select(feature_index, "value_id", "pattern_ids"))
-    stored = [value_ids[lists.owners], lists.values]
+    try:
+        value_ids, lists = view.fetch(view.select(feature_index, "value_id", "pattern_ids"))
+        stored = [np.repeat(value_ids, lists.lengths), lists.values]
+    except ValueError:
+        yield f"{feature_index.name}: a list of patterns cannot be read"
+        return
     listed = [incidence.holders.owners, found.ids[incidence.holders.values]]
     yield from _compare(feature_index, ["value_id", "pattern"], stored, listed)
 
@@ -66,7 +80,8 @@ def differences(view: View) -> Iterator[str]:
 def rebuild(writer: Writer) -> None:
     """Derive every count and the feature index afresh from the exemplars."""
     found, held = _recount(writer)
-    for table in (feature_index, patterns):
+    # Saved weights may rest on wrong counts, or tell of purged rows.
+    for table in (feature_index, patterns, tables.saved):
         writer.connection.execute(table.delete().where(table.c.memory == writer.head.id))
     writer.tallies.clear()
     if len(found):
@@ -77,7 +92,9 @@ def rebuild(writer: Writer) -> None:
 
 
 def count_forgotten(view: View) -> int:
-    query = sa.select(sa.func.count()).where(_forgotten(view))
+    """A row that `alter` has refiled counts once."""
+    ended = exemplars.c.removed.not_in(_alterations(view))
+    query = sa.select(sa.func.count()).where(exemplars.c.memory == view.head.id, _REMOVED, ended)
     return view.connection.execute(query).scalar_one()
 
 
@@ -101,39 +118,92 @@ def purge(writer: Writer) -> None:
     listed = sa.exists().where(
         feature_index.c.memory == memory, feature_index.c.value_id == values.c.id
     )
-    execute(values.delete().where(values.c.memory == memory, values.c.text != "", ~listed))
+    execute(values.delete().where(values.c.memory == memory, values.c.text != MISSING, ~listed))
 
 
-def drop(view: Writer) -> None:
+def drop(connection: sa.Connection, name: str) -> None:
+    """It reads nothing but the name, so that a damaged memory can go too."""
+    memory = connection.scalar(sa.select(memories.c.id).where(memories.c.name == name))
+    if memory is None:
+        raise no_memory(connection, name)
     for table in tables.OF_MEMORY:
-        view.connection.execute(table.delete().where(table.c.memory == view.head.id))
-    view.connection.execute(tables.memories.delete().where(tables.memories.c.id == view.head.id))
-    view.finished = True
+        connection.execute(table.delete().where(table.c.memory == memory))
+    connection.execute(memories.delete().where(memories.c.id == memory))
 
 
 def _forgotten(view: View) -> sa.ColumnElement[bool]:
-    return (exemplars.c.memory == view.head.id) & exemplars.c.removed.is_not(None)
+    """Rows that were forgotten or corrected, with their copies in earlier layouts.
+
+    A row that `alter` merely refiled stays, so that the revisions before it keep their answers.
+    """
+    later, memory = exemplars.alias(), view.head.id
+    ended = sa.exists().where(
+        later.c.memory == memory,
+        later.c.position == exemplars.c.position,
+        later.c.removed >= exemplars.c.removed,
+        later.c.removed.not_in(_alterations(view)),
+    )
+    return (exemplars.c.memory == memory) & _REMOVED & ended
+
+
+def _alterations(view: View) -> list[int]:
+    query = view.select(revisions, "revision").where(revisions.c.action == "alter")
+    return list(view.connection.scalars(query))
 
 
 def _recount(view: View) -> tuple[Patterns, int]:
     """Every pattern with the counts that the exemplars give it, and how many of those there are."""
-    found, size = view.all_patterns(), 0
+    found, size = _sound_patterns(view), 0
     frequency, first = np.zeros(len(found), np.int64), np.full(len(found), NEVER)
     rows = np.full(view.head.next_pattern, -1)
     rows[found.ids] = np.arange(len(found))
-    whole = (look_up(view.vocabulary.columns, found.values.values, -1) >= 0).all()
     for page in view.pages():
         held, _ = view.held(page)
         own = look_up(rows, held.patterns, -1)
-        if not whole or (own < 0).any():
-            raise StorageError(
-                f"Exemplars of {view.head.name!r} refer to patterns or values that are gone, "
-                "so no recount can mend it. Restore it from a backup."
+        if (own < 0).any() or (held.patterns < 0).any():
+            raise beyond_repair(view.head.name, "es_exemplars refers to patterns that are gone")
+        if (np.diff(held.positions) == 0).any() or (held.frequency < 0).any():
+            raise beyond_repair(
+                view.head.name, "es_exemplars repeats a position or has a negative count"
             )
         part = found.recounted(own, held.frequency, held.positions)
         frequency, first = frequency + part.frequency, np.minimum(first, part.first)
         size += len(held)
-    return Patterns(found.ids, found.values, frequency, first), size
+    counted = Patterns(found.ids, found.values, frequency, first)
+    if not _fit_layout(view, counted.keep(frequency > 0)):
+        raise beyond_repair(view.head.name, "es_patterns lists values that do not fit the columns")
+    return counted, size
+
+
+def _sound_patterns(view: View) -> Patterns:
+    """All the patterns, once it is sure that nothing lies outside the ranges that are read."""
+    head = view.head
+    for key, end in (
+        (values.c.id, head.next_value),
+        (patterns.c.id, head.next_pattern),
+        (exemplars.c.position, head.revision.last_position + 1),
+    ):
+        if len(view.fetch(view.select(key.table, key.name).where(key >= end).limit(1))[0]):
+            raise beyond_repair(view.head.name, f"{key.table.name} has rows that no revision wrote")
+    try:
+        found = view.all_patterns()
+    except ValueError:
+        found = None
+    if found is None or found.values.size != len(found) or not found.values.lengths.all():
+        raise beyond_repair(view.head.name, "es_patterns has a list of values that cannot be read")
+    vocabulary = view.vocabulary
+    blank = all((feature.id, MISSING) in vocabulary.ids for feature in head.layout.features)
+    if not blank or (look_up(vocabulary.columns, found.values.values, -1) < 0).any():
+        raise beyond_repair(view.head.name, "es_values has lost rows")
+    return found
+
+
+def _fit_layout(view: View, found: Patterns) -> bool:
+    """Whether each has one value for each column that is no set, in the layout's order."""
+    coded, homes = view.head.layout.coded, view.vocabulary.columns[found.values.values]
+    single = ~np.isin(homes, [column.id for column in coded if column.separator])
+    expected = [column.id for column in coded if not column.separator]
+    return np.array_equal(homes[single], np.tile(expected, len(found)))
 
 
 def _compare(

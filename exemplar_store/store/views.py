@@ -10,7 +10,7 @@ import orjson
 import sqlalchemy as sa
 
 from exemplar_store.core import limits
-from exemplar_store.core.arrays import Bools, Ints
+from exemplar_store.core.arrays import Bools, Ints, Ragged
 from exemplar_store.core.batch import MISSING, Batch, Cells
 from exemplar_store.core.exemplars import Exemplars
 from exemplar_store.core.history import Revision
@@ -69,27 +69,26 @@ class View:
         return among(self.connection, column, choices)
 
     def log(self) -> list[Revision]:
-        return heads.find_revisions(self.connection, self.head.id)
+        return self._revisions()
 
-    def sources(self, *actions: str, after: int = 0) -> list[Revision]:
-        """The revisions of these kinds that came from a file or a named stream."""
-        return heads.find_revisions(
-            self.connection,
-            self.head.id,
-            revisions.c.revision > after if after else revisions.c.digest.is_not(None),
-            revisions.c.source.is_not(None),
-            revisions.c.action.in_(actions),
+    def files(self) -> list[Revision]:
+        """The revisions that took in a whole file."""
+        return self._revisions(
+            revisions.c.digest.is_not(None), revisions.c.action.in_(["ingest", "sync"])
         )
+
+    def last_of_stream(self, name: str, after: int = 0) -> Revision | None:
+        own = (revisions.c.action == "stream") & (revisions.c.source == name)
+        query = self.select(revisions, "revision").where(own, revisions.c.revision > after)
+        number = self.connection.scalar(query.order_by(revisions.c.revision.desc()).limit(1))
+        return None if number is None else self.revision(number)
 
     def revision(self, number: int) -> Revision:
         heads.check_revision(self.head.name, number, self.head.latest)
-        return heads.find_revisions(self.connection, self.head.id, revisions.c.revision == number)[
-            0
-        ]
+        return self._revisions(revisions.c.revision == number)[0]
 
     def keyed(self, batch_key: str) -> Revision | None:
-        keyed = revisions.c.batch_key == batch_key
-        return next(iter(heads.find_revisions(self.connection, self.head.id, keyed)), None)
+        return next(iter(self._revisions(revisions.c.batch_key == batch_key)), None)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -98,7 +97,9 @@ class View:
     def extended(self, vocabulary: Vocabulary) -> Vocabulary:
         if len(vocabulary) == self.head.next_value:
             return vocabulary
-        query = self.select(values, "id", "column_id", "text").where(values.c.id >= len(vocabulary))
+        # A write in this transaction may have stored later ones.
+        newer = values.c.id.between(len(vocabulary), self.head.next_value - 1)
+        query = self.select(values, "id", "column_id", "text").where(newer)
         return vocabulary.extended(self.head.next_value, *self.fetch(query))
 
     def counts(self) -> Counts:
@@ -109,6 +110,21 @@ class View:
         frequency[ids], first[ids] = stored
         cells = self.fetch(self.select(cue_outcome, "cue", "outcome", "frequency"))
         return Counts(frequency, first, Pairs(*cells))
+
+    def counts_after(self, earlier: Counts, changed: Patterns) -> Counts:
+        """The same, reading only what a change to these patterns can have touched."""
+        used = np.unique(changed.values.values)
+        grown = (0, self.head.next_value - len(earlier.frequency))
+        frequency = np.pad(earlier.frequency, grown)
+        first = np.pad(earlier.first, grown, constant_values=NEVER)
+        query = self.select(values, "id", "frequency", "first_position")
+        ids, *stored = self.fetch(query.where(self.among(values.c.id, used)))
+        frequency[ids], first[ids] = stored
+        query = self.select(cue_outcome, "cue", "outcome", "frequency")
+        fresh = self.fetch(query.where(self.among(cue_outcome.c.cue, used)))
+        kept = ~np.isin(earlier.cue_outcome.left, used)
+        cells = zip(earlier.cue_outcome, fresh, strict=True)
+        return Counts(frequency, first, Pairs(*(np.append(old[kept], new) for old, new in cells)))
 
     def count_outcomes(self) -> int:
         own = (values.c.column_id == self.head.layout.outcome.id) & (values.c.frequency > 0)
@@ -130,7 +146,9 @@ class View:
         return self.patterns_where(self.among(patterns.c.id, distinct)), rows
 
     def all_patterns(self, *conditions: Condition) -> Patterns:
-        pages = self._pages(patterns.c.id, self.head.next_pattern)
+        pages = self._pages(
+            patterns.c.id, range(self.head.next_pattern or 1), 5 * limits.BATCH_CELLS
+        )
         parts = [self.patterns_where(page, *conditions) for page in pages]
         return parts[0] if len(parts) == 1 else Patterns.stack(parts)
 
@@ -177,9 +195,11 @@ class View:
             [Cells(column.texts, column.codes[order]) for column in encoded],
         )
 
-    def pages(self) -> Iterator[Condition]:
+    def pages(self, positions: range | None = None) -> Iterator[Condition]:
         """Ranges of exemplars that fit in memory, in order."""
-        return self._pages(exemplars.c.position, self.head.revision.last_position + 1, share=2)
+        if positions is None:
+            positions = range(self.head.revision.last_position + 1)
+        return self._pages(exemplars.c.position, positions, limits.BATCH_CELLS)
 
     def exemplars_of(self, found: Patterns) -> Exemplars:
         found = found.take(np.argsort(found.ids))
@@ -210,6 +230,7 @@ class View:
         layout = self.head.layout
         held, (labels, ignored) = self.held(*conditions, texts=["label", "ignored"])
         found, rows = self.patterns_of(held.patterns)
+        vocabulary, lists = self._spelled(found.values)
         objects = [orjson.loads(text or "{}") for text in ignored.texts]
 
         def cells(column: Column) -> Cells:
@@ -222,13 +243,26 @@ class View:
                 case Role.IGNORED:
                     key = str(column.id)
                     return Cells.coded([cell.get(key, MISSING) for cell in objects], ignored.codes)
-            by_pattern = self.vocabulary.cells(found.values, layout, column)
+            by_pattern = vocabulary.cells(lists, layout, column)
             return Cells(by_pattern.texts, by_pattern.codes[rows])
 
         return held, Batch(
             {column.name: cells(column) for column in layout.columns}, held.positions
         )
 
-    def _pages(self, key: sa.Column[int], end: int, share: int = 10) -> Iterator[Condition]:
-        step = max(1, limits.BATCH_CELLS * share // 2 // len(self.head.layout.columns))
-        return (key.between(start, start + step - 1) for start in range(0, end or 1, step))
+    def _spelled(self, lists: Ragged) -> tuple[Vocabulary, Ragged]:
+        """A vocabulary of these values alone, which costs less than all, and their ids in it."""
+        if len(lists.values) > self.head.next_value:
+            return self.vocabulary, lists
+        used, places = np.unique(lists.values, return_inverse=True)
+        query = self.select(values, "id", "column_id", "text").where(self.among(values.c.id, used))
+        ids, columns, texts = self.fetch(query)
+        vocabulary = Vocabulary().extended(len(used), np.searchsorted(used, ids), columns, texts)
+        return vocabulary, Ragged(lists.offsets, places)
+
+    def _revisions(self, *conditions: Condition) -> list[Revision]:
+        return heads.find_revisions(self.connection, self.head.id, *conditions)
+
+    def _pages(self, key: sa.Column[int], keys: range, cells: int) -> Iterator[Condition]:
+        step = max(1, cells // len(self.head.layout.columns))
+        return (key.between(start, min(start + step, keys.stop) - 1) for start in keys[::step])
