@@ -15,9 +15,6 @@ from exemplar_store.store.views import View
 if TYPE_CHECKING:
     from exemplar_store.store.writing import Writer
 
-# Past this many rows, PostgreSQL's planner needs fresh statistics before autovacuum has them.
-_LARGE_WRITE = 50_000
-
 
 class Access:
     def __init__(self, database: Database, name: str) -> None:
@@ -58,7 +55,7 @@ class Access:
                 connection.rollback()
                 return
         self._head = writer.head
-        if writer.head.revision.added > _LARGE_WRITE:
+        if writer.outgrew_statistics:
             self.database.refresh_statistics()
 
     def layout(self) -> Layout | None:

@@ -23,6 +23,7 @@ from exemplar_store.store.tallies import Tallies
 from exemplar_store.store.views import Held, View
 
 _LOOKUPS_AT_ONCE = 200_000
+_FEW_ROWS = 1_000
 _UPDATE_MEMORY = memories.update().where(memories.c.id == sa.bindparam("memory"))
 
 
@@ -55,6 +56,15 @@ class Writer(View):
         writer = cls(connection, Head(memory[0], name, epoch, 0, 0, 0, 0, start, layout))
         writer.set_layout(layout)
         return writer
+
+    @property
+    def outgrew_statistics(self) -> bool:
+        """Whether the memory has doubled, which autovacuum misses beside a larger one.
+
+        PostgreSQL takes a memory that it has not sampled for empty, and so reads all of it.
+        """
+        was, now = (view.head.revision.last_position for view in (self.before, self))
+        return now.bit_length() > max(was, _FEW_ROWS).bit_length()
 
     def set_layout(self, layout: Layout) -> None:
         number = self.head.latest
