@@ -1,15 +1,15 @@
 """Plain loops, interpreted for small jobs and compiled by numba for large ones.
 
 Loading numba takes longer than a small job does. A kernel allocates nothing: its caller passes
-every array, which spares compiled threads from sharing reference counts. It lives in one file
-with its helpers, because numba's cache does not notice edits to another.
+every array, which spares compiled threads from sharing reference counts.
 """
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 from threading import Event, Lock, local
 from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
 
@@ -17,6 +17,7 @@ from exemplar_store.core.progress import notices, task
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Helpers = Sequence[Callable[..., Any]]
 
 # The interpreter takes about as long over this many steps as numba takes to load.
 _INTERPRETED_STEPS = 1_500_000
@@ -24,15 +25,16 @@ _INTERPRETED_STEPS = 1_500_000
 _STEPS_PER_CHUNK = 50_000_000
 
 _worker = local()
+_registered: set[Callable[..., Any]] = set()
 
 
 class Kernel(Generic[P, T]):
     _lock: ClassVar[Lock] = Lock()
     _steps: ClassVar[float] = 0
 
-    def __init__(self, function: Callable[P, T], helpers: tuple[Callable[..., Any], ...]) -> None:
+    def __init__(self, function: Callable[P, T], helpers: Helpers, apart: Helpers) -> None:
         self.plain = function
-        self._helpers = helpers
+        self._helpers = helpers, apart
         self._compiled: Callable[P, T] | None = None
 
     def for_job(self, steps: float) -> Callable[P, T]:
@@ -40,26 +42,35 @@ class Kernel(Generic[P, T]):
         with Kernel._lock:
             Kernel._steps += steps
             if self._compiled is None and Kernel._steps > _INTERPRETED_STEPS:
-                self._compiled = _compile(self.plain, self._helpers)
+                self._compiled = _compile(self.plain, *self._helpers)
         return self._compiled or self.plain
 
 
-def kernel(*helpers: Callable[..., Any]) -> Callable[[Callable[P, T]], Kernel[P, T]]:
-    """Mark a function as a kernel, naming the functions that it calls."""
-    return lambda function: Kernel(function, helpers)
+def kernel(
+    *helpers: Callable[..., Any], apart: Helpers = ()
+) -> Callable[[Callable[P, T]], Kernel[P, T]]:
+    """Mark a function as a kernel, naming the functions that it calls.
+
+    They are inlined, except those named `apart`: copies of a long one make compiling slow.
+    """
+    return lambda function: Kernel(function, helpers, apart)
 
 
-def _compile(function: Callable[P, T], helpers: tuple[Callable[..., Any], ...]) -> Callable[P, T]:
+def _compile(function: Callable[P, T], helpers: Helpers, apart: Helpers) -> Callable[P, T]:
     import numba
     from numba.extending import register_jitable
 
     options = {"_nrt": False, "error_model": "numpy"}
-    for helper in helpers:
-        register_jitable(forceinline=True, **options)(helper)
+    for helper in {*helpers, *apart} - _registered:
+        register_jitable(forceinline=helper in helpers, **options)(helper)
+        _registered.add(helper)
     compiled = numba.njit(nogil=True, **options)(function)
     # With no writable cache folder, every process compiles for itself.
     with suppress(RuntimeError):
         compiled.enable_caching()
+        # numba watches only the kernel's own file, and would miss an edit to a helper's.
+        files = sorted({part.__code__.co_filename for part in (function, *helpers, *apart)})
+        compiled._cache._cache_file._source_stamp = [Path(file).stat().st_mtime for file in files]
     # The private kernels are small, and compile too quickly to be worth a word.
     if not function.__name__.startswith("_"):
         _announce(compiled, function.__name__.replace("_", " "))
@@ -95,15 +106,18 @@ def _start() -> None:
     """numba loads most of itself on the first call of any kernel."""
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def in_chunks(work: Callable[[slice], T], size: int, steps_each: float) -> list[T]:
     """Share `size` items out over the cores, and give the results in order."""
     if size * steps_each < _INTERPRETED_STEPS:
         return [work(slice(0, size))]
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    length = max(1, int(min(_STEPS_PER_CHUNK / steps_each, size / (8 * (cores or 1)))))
+    length = max(1, int(min(_STEPS_PER_CHUNK / steps_each, size / (8 * cores()))))
     chunks = [slice(start, min(start + length, size)) for start in range(0, size, length)]
     over = Event()
-    pool = ThreadPoolExecutor(cores, initializer=lambda: setattr(_worker, "over", over))
+    pool = ThreadPoolExecutor(cores(), initializer=lambda: setattr(_worker, "over", over))
     results: list[T] = []
     try:
         with task("Classifying") as advance:

@@ -1,13 +1,13 @@
 """How a model declares itself: its options, and how much of a memory it has to read."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from math import inf, isfinite
 from typing import TYPE_CHECKING, NamedTuple
 
 from exemplar_store.core.errors import ModelError, unknown
-from exemplar_store.core.layout import Layout, Role
+from exemplar_store.core.layout import Column, Layout, Role
 
 if TYPE_CHECKING:
     from exemplar_store.models.spec import Spec
@@ -41,6 +41,8 @@ class Definition(NamedTuple):
     holds_out: Callable[["Spec"], bool] = lambda spec: True
     """Whether it can leave an entry out. If not, leave-one-out fits it afresh for each."""
     interactions: bool = False
+    complete: Callable[[Mapping[str, str], Sequence[Column]], Mapping[str, str]] | None = None
+    """From the options and features of a spec to all the options that those imply."""
 
 
 def choice(*names: str) -> Option:

@@ -105,7 +105,14 @@ def parse_spec(text: str, layout: Layout) -> Spec:
     for base, left_out in given:
         assert left_out
         raise ModelError(f"{base}.{left_out.name} is for a feature that the formula leaves out.")
+    if complete := MODELS[name].complete:
+        implied, keys = complete(options, features), list(known)
+        options = {key: implied[key] for key in sorted(implied, key=lambda k: _rank(k, keys))}
     return Spec(name, options, terms, features)
+
+
+def _rank(key: str, known: list[str]) -> tuple[int, str]:
+    return known.index(key.partition(".")[0]), key
 
 
 def _settings(text: str) -> Iterator[tuple[str, str]]:
