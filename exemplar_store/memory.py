@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from exemplar_store.queries.describing import Info
     from exemplar_store.queries.evaluating import Evaluation
     from exemplar_store.queries.scoring import Scored
-    from exemplar_store.queries.weights import CueWeights, FeatureWeights
+    from exemplar_store.queries.weights import CueWeights, FeatureWeights, Pair, Trajectories
 
 Path = str | os.PathLike[str]
 Values = Mapping[str, Any]
@@ -141,11 +141,23 @@ class Memory:
         return score(Classifying(self._access, model, as_of=as_of), Source.of(rows, **options))
 
     def weights(
-        self, model: str = "ib1", *, as_of: int | None = None
+        self, model: str = "ib1", *, save: bool = False, as_of: int | None = None
     ) -> "FeatureWeights | CueWeights":
+        """IB1's weights of features, or those from cues to outcomes of `ndl` and `rw`.
+
+        `save` keeps those of `rw` in the database, so that later queries learn only what is new.
+        """
         from exemplar_store.queries.weights import weights
 
-        return weights(Classifying(self._access, model, as_of=as_of))
+        return weights(Classifying(self._access, model, as_of=as_of), save)
+
+    def trace(
+        self, pairs: "Sequence[Pair]", model: str = "rw", *, as_of: int | None = None
+    ) -> "Trajectories":
+        """Follow some weights, each named by its cue and its outcome, from event to event."""
+        from exemplar_store.queries.weights import trajectories
+
+        return trajectories(Classifying(self._access, model, as_of=as_of), pairs)
 
     def info(self, *, as_of: int | None = None) -> "Info":
         from exemplar_store.queries.describing import describe
@@ -160,9 +172,7 @@ class Memory:
         """The exemplars in order of arrival, with the columns that rules made if `derived`."""
         from exemplar_store.queries.exporting import rows
 
-        with self._access.reading(as_of) as view:
-            for batch in rows(view, derived):
-                yield from batch.rows()
+        return rows(self._access, derived, as_of)
 
     def export(
         self,

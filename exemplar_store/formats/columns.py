@@ -11,7 +11,7 @@ from exemplar_store.core.batch import Batch, Cells, Rejected, clean, folded
 from exemplar_store.core.errors import InputError, LimitError
 
 # PostgreSQL refuses NUL, and half a surrogate pair has no UTF-8.
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class BadRowError(Exception):
@@ -34,7 +34,7 @@ def column_names(names: Iterable[str], remedy: str = "Rename it.") -> list[str]:
     for place, name in enumerate(cleaned, 1):
         if not name:
             raise InputError(f"Column {place} has no name. {remedy}")
-        if _UNSTORABLE.search(name):
+        if UNSTORABLE.search(name):
             raise InputError(
                 f"The name of column {place} is not text. Check --encoding (utf-16?) "
                 "and --input-format."
@@ -65,12 +65,12 @@ def rows_where(wanted: Sequence[bool] | np.ndarray, reason: str) -> Iterator[tup
 
 def _unstorable_rows(batch: Batch) -> Iterator[tuple[int, str]]:
     for name, cells in batch.columns.items():
-        if _UNSTORABLE.search("".join(cells.texts)):
+        if UNSTORABLE.search("".join(cells.texts)):
             yield from rows_where(
-                cells.where(lambda text: bool(_UNSTORABLE.search(text))),
+                cells.where(lambda text: bool(UNSTORABLE.search(text))),
                 f"column {name!r} holds a NUL or half a surrogate pair, which is not text",
             )
 
 
 def _printable(row: Rejected) -> Rejected:
-    return row._replace(text=_UNSTORABLE.sub(lambda match: ascii(match[0])[1:-1], row.text))
+    return row._replace(text=UNSTORABLE.sub(lambda match: ascii(match[0])[1:-1], row.text))

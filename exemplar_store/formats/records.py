@@ -101,12 +101,12 @@ def from_dicts(
     """
     records = Records(sets and {folded(name): separator for name, separator in sets.items()})
     for number, row in enumerate(rows, first_line):
-        records.add(number, _checked(number, row))
+        records.add(number, as_mapping(number, row))
     return records.take()
 
 
-def _checked(number: int, row: object) -> Mapping[Any, object]:
-    if not isinstance(row, Mapping):
+def as_mapping(number: int, row: object) -> Mapping[Any, object]:
+    if not isinstance(row, dict | Mapping):
         raise InputError(
             f"Row {number} is a {type(row).__name__}. Give a dict of column names and values."
         )
@@ -130,7 +130,7 @@ def read_dicts(source: Iterable[Any], request: Request) -> Reading:
         first = next(rows)
     except StopIteration:
         return Reading(iter([from_dicts([])]), keyed=True)
-    sets, roles = declared_sets(lists_in(_checked(1, first)), request)
+    sets, roles = declared_sets(lists_in(as_mapping(1, first)), request)
     size = len(source) if isinstance(source, Sequence) else None
     done = 0
 
@@ -138,7 +138,7 @@ def read_dicts(source: Iterable[Any], request: Request) -> Reading:
         nonlocal done
         records = Records(sets)
         for done, row in enumerate(chain([first], rows), 1):
-            records.add(done, _checked(done, row))
+            records.add(done, as_mapping(done, row))
             if records.full:
                 yield records.take()
         if records:

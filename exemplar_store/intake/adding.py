@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from exemplar_store.access import Access
 from exemplar_store.core.batch import Rejected
-from exemplar_store.core.errors import InputError
+from exemplar_store.core.errors import ExemplarError, InputError
 from exemplar_store.core.files import check_replaceable
 from exemplar_store.core.limits import VALUE_CHARACTERS
 from exemplar_store.core.progress import notices
@@ -48,7 +48,8 @@ class Manner:
 def add(access: Access, source: Source, manner: Manner) -> Receipt:
     receipt = _add(access, source, manner)
     if source.is_bytes or receipt.revision == 1:
-        with access.reading() as view:
+        # The rows are committed, so nothing may now make it look otherwise.
+        with suppress(ExemplarError), access.reading() as view:
             if view.head.latest == receipt.revision:
                 return replace(receipt, outcomes=view.count_outcomes())
     return receipt

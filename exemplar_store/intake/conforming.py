@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +11,7 @@ from exemplar_store.core import limits
 from exemplar_store.core.batch import MISSING, Batch, Cells, clean
 from exemplar_store.core.errors import InputError
 from exemplar_store.core.layout import Column, Layout, Role
+from exemplar_store.intake import numbers
 
 if TYPE_CHECKING:
     from exemplar_store.lexicon import Segmentation
@@ -48,20 +50,18 @@ class Conformer:
         if column.role in (Role.LABEL, Role.IGNORED):
             return cells
         cells = _without_tokens(column, cells)
-        if column.separator:
-            return cells.map(lambda cell: _tidy_set(column, cell))
-        if column.role != Role.FREQUENCY and not column.numeric:
-            return cells
-        from exemplar_store.intake import numbers
-
         if column.role == Role.FREQUENCY:
-            return _parsed(
-                column, cells, lambda text: numbers.frequency(text, self.decimal), faults
-            )
-        commas = numbers.writes_decimal_commas(cells.texts)
-        return _parsed(
-            column, cells, lambda text: text and numbers.number(text, self.decimal, commas), faults
-        )
+            return _parsed(column, cells, partial(numbers.frequency, decimal=self.decimal), faults)
+        if column.separator:
+            cells = cells.map(partial(_tidy_set, column))
+        elif column.numeric:
+            commas = numbers.writes_decimal_commas(cells.texts)
+            spell = partial(numbers.number, decimal=self.decimal, commas=commas)
+            cells = _parsed(column, cells, spell, faults)
+        else:
+            return cells
+        # If -99 is missing, so is -99.0. Stored as -99, it would vanish on the next correction.
+        return _without_tokens(column, cells)
 
     def segmentation(self, name: str) -> "Segmentation":
         from exemplar_store.lexicon import Segmentation
@@ -86,10 +86,13 @@ class Conformer:
     def _derived(self, columns: dict[str, Cells]) -> dict[str, Cells]:
         from exemplar_store.lexicon import Rule, changes
 
-        def words(name: str) -> Cells:
-            return _without_tokens(self.layout[name], columns[name])
-
         derived: dict[str, Cells] = {}
+
+        def words(name: str) -> Cells:
+            # Stored without the tokens, which may hold for this source only, as rules run again.
+            derived[name] = _without_tokens(self.layout[name], columns[name])
+            return derived[name]
+
         for rule in map(Rule.parse, self.layout.derive):
             made = rule.apply(words(rule.source), self.segmentation(rule.source))
             derived.update(zip((feature.name for feature in rule.features), made, strict=True))

@@ -10,6 +10,7 @@ from exemplar_store.core.batch import clean, folded
 from exemplar_store.core.errors import ConflictError, InputError, LimitError
 from exemplar_store.core.layout import Column, Layout, Role
 from exemplar_store.core.roles import Roles
+from exemplar_store.formats.columns import UNSTORABLE
 from exemplar_store.lexicon import Derived, Rule, Segmentation, Window
 
 _CHANGE = "change"
@@ -155,10 +156,15 @@ class Draft:
                 "feature, the label or the source of a rule."
             )
         for column in layout.columns:
-            if column.separator is not None and (column.numeric or not column.separator):
+            numeric = column.numeric or column.role == Role.FREQUENCY
+            if column.separator is not None and (numeric or not column.separator):
                 raise InputError(
-                    f"The set {column.name!r} needs a separator and cannot be numeric."
+                    f"The set {column.name!r} needs a separator, and cannot be numeric or the "
+                    "frequency."
                 )
+        options = (text for c in layout.columns for text in (*c.missing, c.separator or ""))
+        for text in filter(UNSTORABLE.search, (*layout.derive, *options)):
+            raise InputError(f"The option {text!r} is not text. Check the terminal's encoding.")
         return layout
 
     def _read_as_features(self) -> set[str]:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from exemplar_store.access import Access
 from exemplar_store.core import limits
-from exemplar_store.core.batch import Batch, Cells
+from exemplar_store.core.batch import Batch, Cells, folded
 from exemplar_store.core.errors import ConflictError, InputError
 from exemplar_store.core.history import Origin, Revision
 from exemplar_store.core.layout import Layout
 from exemplar_store.core.progress import notices, task
 from exemplar_store.core.threads import ahead
+from exemplar_store.formats.header import TITLE
 from exemplar_store.intake.designing import confirm, design
 from exemplar_store.intake.fingerprints import Fingerprint
 from exemplar_store.intake.receipts import Receipt
@@ -54,7 +55,14 @@ def first_layout(feed: Feed, existing: Layout | None) -> Layout | None:
     if not feed.names:
         raise no_rows(feed.source, feed.skipped)
     with feed.source.blamed():
-        return design(feed.names, feed.roles)
+        try:
+            return design(feed.names, feed.roles)
+        except InputError as error:
+            said, present = feed.source.roles, set(map(folded, feed.names))
+            named = [name for name in (said.outcome, said.label, said.frequency) if name]
+            if feed.source.is_bytes and named and present.isdisjoint(map(folded, named)):
+                error.args = (f"{error} {TITLE}",)
+            raise
 
 
 def no_rows(source: Source, bad_rows: int) -> InputError:
@@ -80,11 +88,12 @@ def _add(writer: Writer, feed: Feed, fingerprint: Fingerprint, held: int) -> Non
 
     with (
         task("Ingesting") as advance,
-        ahead(_gathered(conformed()), bool(feed.source.path)) as ready,
+        ahead(conformed(), bool(feed.source.path)) as ready,
     ):
-        for batch in ready:
+        for batch in _gathered(ready):
             share = feed.reading.fraction()
             writer.add(batch)
+            del batch
             advance(share)
 
 
@@ -95,10 +104,16 @@ def _gathered(batches: Iterator[Batch]) -> Iterator[Batch]:
         parts.append(batch)
         size += sum(map(Cells.estimated_bytes, batch.columns.values()))
         if size > _GATHERED_BYTES:
-            parts, size, joined = [], 0, Batch.stack(parts)
-            yield joined
+            yield _drained(parts)
+            size = 0
     if parts:
-        yield Batch.stack(parts)
+        yield _drained(parts)
+
+
+def _drained(parts: list[Batch]) -> Batch:
+    joined = Batch.stack(parts)
+    parts.clear()
+    return joined
 
 
 def _repeated(view: View, feed: Feed, earlier: Revision) -> Receipt:

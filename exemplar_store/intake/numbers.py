@@ -25,6 +25,8 @@ def writes_decimal_commas(texts: Iterable[str]) -> bool:
 
 def number(text: str, decimal: str | None, commas: bool) -> str:
     """Spell a number so that equal numbers are equal texts."""
+    if not text:
+        return text
     value = float(_plain(text, decimal, commas))
     if not isfinite(value):
         raise ValueError("is too large a number")
@@ -52,6 +54,8 @@ def _plain(text: str, decimal: str | None, commas: bool) -> str:
         text = grouped[0].replace(grouped[1], "") + text[grouped.end() :]
     if not decimal and ("." if mark == "," else ",") in text and not re.search("[^0-9.,+-]", text):
         raise ValueError("can be read in two ways; say which with --decimal point or comma")
+    if not decimal and (grouped := _GROUPED.match(text)) and grouped[1] not in ".,":
+        raise ValueError("seems to group thousands; to read it so, give --decimal point or comma")
     if (mark == "," and "." in text) or not _NUMBER.fullmatch(plain := text.replace(mark, ".")):
         raise ValueError("is not a number; if it stands for none, name it with --missing")
     return plain

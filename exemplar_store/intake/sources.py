@@ -1,12 +1,14 @@
 """Rows from outside, opened against a memory's layout. Errors name the source and the line."""
 
 import os
-from collections.abc import Callable, Iterator, Sized
+from collections.abc import Callable, Iterator, Mapping, Sized
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, fields, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from exemplar_store import formats
 from exemplar_store.core.batch import Batch, Rejected, folded
@@ -40,6 +42,8 @@ class Source:
         if "input_format" in options:
             options["format"] = options.pop("input_format")
         given = {name: value for name, value in options.items() if value is not None}
+        if not isinstance(sets := given.get("sets", {}), Mapping):
+            given["sets"] = dict.fromkeys([sets] if isinstance(sets, str) else sets, "_")
         reading, roles = _take(ReadOptions, given), _take(Roles, given)
         for name in given:
             known = (option.name for option in (*fields(ReadOptions), *fields(Roles)))
@@ -143,6 +147,8 @@ class Feed:
         """Conform rows that are to be stored. Bad ones are left in `rejected`."""
         with self.source.blamed():
             batch = self._named(batch, layout)
+            if self.reading.keyed:
+                batch = _without_strange_keys(batch, layout)
             conformed = Conformer(layout, decimal=self.source.decimal).conform(batch)
             if lacking := self._lacking(batch, layout):
                 raise InputError(
@@ -174,7 +180,8 @@ class Feed:
         for row in batch.rejected:
             if self.source.divert is None:
                 place = f"{self.source.name}, line" if self.source.name else "Row"
-                raise InputError(f"{place} {row.line}: {row.reason.rstrip('.')}.")
+                stop = "" if row.reason.endswith((".", "?")) else "."
+                raise InputError(f"{place} {row.line}: {row.reason}{stop}")
             self.source.divert(row)
         self.skipped += len(batch.rejected)
         return batch
@@ -220,6 +227,16 @@ class Feed:
                 if present.isdisjoint(map(folded, made)):
                     needed = [name for name in needed if name not in made]
         return [name for name in needed if folded(name) not in present]
+
+
+def _without_strange_keys(batch: Batch, layout: Layout) -> Batch:
+    """Where each row names its columns, an unknown one is the fault of the rows that fill it."""
+    for name in [name for name in batch.columns if folded(name) not in layout.by_name]:
+        reason = unknown("column", name, (column.name for column in layout.given))
+        filled = np.flatnonzero(batch.columns[name].where(bool)).tolist()
+        batch = batch.reject((row, reason) for row in filled)
+        batch = replace(batch, columns={n: c for n, c in batch.columns.items() if n != name})
+    return batch
 
 
 def warn_of_labels(batch: Batch, layout: Layout) -> None:

@@ -1,6 +1,6 @@
 """A source with no end in sight, committed piece by piece."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from threading import Event, Lock, Thread
 from typing import Any
@@ -11,6 +11,7 @@ from exemplar_store.core.batch import Batch
 from exemplar_store.core.errors import ConflictError, ExemplarError
 from exemplar_store.core.history import Origin, Revision
 from exemplar_store.core.layout import Layout
+from exemplar_store.formats.records import as_mapping
 from exemplar_store.intake.designing import confirm
 from exemplar_store.intake.fingerprints import Fingerprint, cut
 from exemplar_store.intake.ingesting import first_layout, no_rows
@@ -43,7 +44,7 @@ class Stream:
 
     def run(self, source: Source) -> Receipt:
         try:
-            if source.is_bytes or source.is_table:
+            if source.is_bytes or source.is_table or not isinstance(source.rows, Iterable):
                 self._take(source)
             else:
                 _in_pieces(
@@ -164,10 +165,10 @@ def _in_pieces(rows: Iterable[Any], commit: Callable[[list[Any], int], None]) ->
     timer = Thread(target=keep_time, daemon=True)
     timer.start()
     try:
-        for row in rows:
+        for number, row in enumerate(rows, 1):
             # A generator may reuse its dict.
-            pending.append(dict(row) if isinstance(row, dict | Mapping) else row)
-            if not isinstance(row, dict | Mapping) or len(pending) * len(row) >= _PENDING_CELLS:
+            pending.append(dict(as_mapping(number, row)))
+            if len(pending) * len(row) >= _PENDING_CELLS:
                 flush()
             if failures:
                 break

@@ -9,25 +9,35 @@ from exemplar_store import formats
 from exemplar_store.access import Access
 from exemplar_store.core.arrays import Ints
 from exemplar_store.core.batch import Batch, Cells
-from exemplar_store.core.errors import InputError, unknown
+from exemplar_store.core.errors import ConflictError, InputError, unknown
 from exemplar_store.core.evidence import Evidence
 from exemplar_store.core.patterns import Pairs
 from exemplar_store.core.roles import Roles
 from exemplar_store.intake.designing import roles_of
 from exemplar_store.queries.describing import counted
-from exemplar_store.store.views import View
+from exemplar_store.store.views import Condition, View
 
 COUNTS = ("cue-outcome", "cue-cue")
 # These keep a word list as it came. The others are for learners, which need its features.
 _TABLES = ("csv", "tsv", "jsonl", "parquet", "xlsx")
 
 
-def rows(view: View, derived: bool) -> Iterator[Batch]:
-    layout = view.head.layout
-    names = [column.name for column in (layout.columns if derived else layout.given)]
-    for page in view.pages():
-        _, batch = view.rows(page)
-        yield Batch({name: batch.columns[name] for name in names}, batch.lines)
+def rows(access: Access, derived: bool, as_of: int | None) -> Iterator[dict[str, str]]:
+    """Each page has a transaction of its own, so that a slow consumer holds up no purge."""
+    with access.reading(as_of) as view:
+        revision, pages = view.head.revision, list(view.pages())
+    for page in pages:
+        with access.reading(revision.revision) as view:
+            if view.head.revision != revision:
+                raise ConflictError(f"The memory {access.name!r} was replaced while being read.")
+            batch = _page(view, page, derived)
+        yield from batch.rows()
+
+
+def _page(view: View, page: Condition, derived: bool) -> Batch:
+    layout, (_, batch) = view.head.layout, view.rows(page)
+    columns = layout.columns if derived else layout.given
+    return Batch({column.name: batch.columns[column.name] for column in columns}, batch.lines)
 
 
 def export(
@@ -41,7 +51,8 @@ def export(
     with access.reading(as_of) as view:
         if counts is None:
             derived = derived or format.lower() not in (*_TABLES, "unimorph")
-            formats.write(rows(view, derived), target, format, roles_of(view.head.layout))
+            batches = (_page(view, page, derived) for page in view.pages())
+            formats.write(batches, target, format, roles_of(view.head.layout))
         elif counts not in COUNTS:
             raise InputError(unknown("count table", counts, COUNTS))
         elif format.lower() not in _TABLES:

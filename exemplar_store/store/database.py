@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TypeVar
 from zlib import crc32
@@ -70,8 +70,10 @@ class Database:
             connection.commit()
 
     def refresh_statistics(self) -> None:
+        """It follows a commit, which must not look as if it had failed."""
         if not self.path:
-            self.maintain(f"ANALYZE (SKIP_LOCKED) {_TABLES}")
+            with suppress(StorageError):
+                self.maintain(f"ANALYZE (SKIP_LOCKED) {_TABLES}")
 
     def scrub(self) -> None:
         """Get deleted rows out of the files too."""

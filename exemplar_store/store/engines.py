@@ -28,7 +28,14 @@ def path_of(location: str) -> Path | None:
         )
     if _MISTYPED_URL.search(location):
         raise _unreadable_url()
-    return Path(location).expanduser().absolute()
+    try:
+        path = Path(location).expanduser().absolute()
+        # A name that is too long, or a folder that is closed to us, shows here.
+        path.exists()
+    except (OSError, RuntimeError) as error:
+        cause = getattr(error, "strerror", "no such home folder")
+        raise StorageError(f"Cannot use {location}: {cause}. Check --db.") from error
+    return path
 
 
 def sqlite(path: Path) -> sa.Engine:

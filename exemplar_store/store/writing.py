@@ -18,11 +18,12 @@ from exemplar_store.core.patterns import NEVER, Patterns, digests
 from exemplar_store.core.vocabulary import Value, encode
 from exemplar_store.store import bulk, heads
 from exemplar_store.store.heads import Head
+from exemplar_store.store.reindexing import Reindexing
 from exemplar_store.store.tables import exemplars, memories, patterns, revisions, values
 from exemplar_store.store.tallies import Tallies
 from exemplar_store.store.views import Held, View
 
-_LOOKUPS_AT_ONCE = 200_000
+_LOOKUPS_AT_ONCE = 100_000
 _FEW_ROWS = 1_000
 _UPDATE_MEMORY = memories.update().where(memories.c.id == sa.bindparam("memory"))
 
@@ -41,6 +42,7 @@ class Writer(View):
         self.before = View(connection, head)
         self.tallies = Tallies(self)
         self.finished = False
+        self._reindexing = Reindexing(connection)
 
     @classmethod
     def create(cls, connection: sa.Connection, name: str, layout: Layout) -> "Writer":
@@ -77,6 +79,7 @@ class Writer(View):
     def add(self, batch: Batch) -> None:
         """Add rows that conform to the layout, after all that came before."""
         start = self.head.revision.last_position + 1
+        self._reindexing.expect(len(batch))
         self.put(batch, np.arange(start, start + len(batch)))
         self._record(added=len(batch), last_position=len(batch))
 
@@ -112,9 +115,6 @@ class Writer(View):
             )
         coded = {column.name: batch.columns[column.name] for column in layout.coded}
         distinct, rows = group_rows([cells.codes for cells in coded.values()], len(batch))
-        # New patterns are numbered in their order of arrival.
-        arrival = np.argsort(distinct)
-        distinct, rows = distinct[arrival], np.argsort(arrival)[rows]
         known = self.head.next_pattern
         before = self._find(encode(Batch(coded, batch.lines).take(distinct), layout, self._number))
         order = np.argsort(before.ids)
@@ -125,6 +125,7 @@ class Writer(View):
         self._record(exemplars=len(batch), tokens=int(frequency.sum()))
 
     def finish(self, origin: Origin) -> Revision:
+        self._reindexing.finish()
         time = datetime.now(UTC).isoformat(timespec="seconds")
         head = self.head
         revision = replace(head.revision, time=time, **asdict(origin))
@@ -150,6 +151,7 @@ class Writer(View):
     def _remove(self, held: Held) -> None:
         if not len(held):
             return
+        self._reindexing.finish()
         chosen = exemplars.update().where(
             self.present, self.among(exemplars.c.position, held.positions)
         )
@@ -187,31 +189,28 @@ class Writer(View):
         found = Patterns(
             np.full(rows.size, -1), rows, np.zeros(rows.size, np.int64), np.full(rows.size, NEVER)
         )
-        start = self.head.next_pattern
-        for part in blocks(rows.size, _LOOKUPS_AT_ONCE) if start else ():
-            sought = rows.take(part)
-            stored = self.patterns_where(self.among(patterns.c.digest, np.sort(digests(sought))))
+        start, hashes = self.head.next_pattern, digests(rows)
+        # Going by digest sweeps that index once, both in looking up and in numbering.
+        order = np.argsort(hashes)
+        for block in blocks(rows.size, _LOOKUPS_AT_ONCE) if start else ():
+            part = order[block]
+            candidates = self.select(patterns, "id").where(
+                self.among(patterns.c.digest, hashes[part])
+            )
+            ids = np.sort(self.fetch(candidates)[0])
+            stored, sought = self.patterns_where(self.among(patterns.c.id, ids)), rows.take(part)
             # The digest only finds candidates. The values decide.
             twins = Ragged.stack([stored.values, sought]).first_equals()[len(stored) :]
             old, twins = part[twins < len(stored)], twins[twins < len(stored)]
             found.ids[old], found.first[old] = stored.ids[twins], stored.first[twins]
             found.frequency[old] = stored.frequency[twins]
-        new = np.flatnonzero(found.ids < 0)
+        new = order[found.ids[order] < 0]
         found.ids[new] = np.arange(start, start + len(new))
         self.head = replace(self.head, next_pattern=start + len(new))
         return found
 
     def _insert(self, batch: Batch, held: Held) -> None:
         layout = self.head.layout
-        # Rows go in by whichever index is hardest to keep in the page cache.
-        if layout.label:
-            labels = batch.columns[layout.label.name]
-            texts = labels.texts
-            ranks = np.argsort(sorted(range(len(texts)), key=texts.__getitem__))
-            order = np.argsort(ranks[labels.codes], kind="stable")
-        else:
-            order = np.argsort(held.patterns, kind="stable")
-        held = held.take(order)
         columns: dict[str, bulk.Column] = {
             "memory": self.head.id,
             "added": self.head.latest,
@@ -220,10 +219,10 @@ class Writer(View):
             "frequency": held.frequency if layout.frequency else 1,
         }
         if layout.label:
-            columns["label"] = [texts[code] or None for code in labels.codes[order].tolist()]
+            columns["label"] = [text or None for text in batch.columns[layout.label.name].tolist()]
         if ignored := layout.having(Role.IGNORED):
             keys = [str(column.id) for column in ignored]
-            cells = [batch.columns[column.name].take(order).tolist() for column in ignored]
+            cells = [batch.columns[column.name].tolist() for column in ignored]
             columns["ignored"] = [
                 orjson.dumps(dict(zip(keys, row, strict=True))).decode()
                 for row in zip(*cells, strict=True)

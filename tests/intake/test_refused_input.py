@@ -33,6 +33,7 @@ def nouns(store, tmp_path):
         ("word,gender,plural\nTag,M,e\n", ["--input-format", "cvs"], "Unknown format 'cvs'"),
         ("word,gender,plural\n", [], "no rows"),
         ("", [], "empty"),
+        ("#,Exported:,2025\nword,gender,plural\nTag,M,e\n", ["--label", "word"], "--skip-lines"),
     ],
 )
 @pytest.mark.parametrize("name", ["nouns", "new"])
@@ -56,6 +57,9 @@ def test_a_bad_file_stores_nothing(exemplar, store, nouns, tmp_path, name, text,
         ("alter nouns --ignore gender", "at least one feature"),
         ("alter nouns --rename gender=Word", "already a column"),
         ("alter nouns --numeric gender", "not a number"),
+        ("alter nouns --add n --frequency n --set n", "cannot be numeric or the frequency"),
+        ("alter nouns --missing \udce4", "not text"),
+        ("info --db ~nobody-at-all/x.db", "no such home folder"),
         ("ingest nouns nouns.csv --outcome gender", "exemplar alter"),
         ("ingest nouns nouns.csv --dry-run", "--sync"),
         ("ingest nouns absent.csv", "no such file"),
@@ -81,6 +85,15 @@ def test_an_unknown_option_is_named(exemplar, nouns):
 def test_a_file_that_lacks_a_feature_is_refused(nouns):
     with pytest.raises(InputError, match="no column 'gender'"):
         nouns.add(io.BytesIO(b"word,plural\nTag,e\n"))
+
+
+@pytest.mark.parametrize("typed", ["1,200", "1.200", "1\u00a0200", "1'200"])
+def test_thousands_are_read_only_when_the_decimal_mark_is_given(store, typed):
+    rows = [{"a": "x", "n": typed, "class": "e"}]
+    with pytest.raises(InputError, match="--decimal"):
+        store.ingest("m", rows, frequency="n")
+    decimal = "comma" if "." in typed else "point"
+    assert store.ingest("m", rows, frequency="n", decimal=decimal).info().tokens == 1200
 
 
 def test_piped_json_may_leave_a_feature_out(nouns):
@@ -183,3 +196,19 @@ def test_a_column_of_distinct_values_is_probably_a_label(store, caplog, source):
     (warning,) = caplog.messages
     assert "'word'" in warning
     assert "probably a label" in warning
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [({"gendr": "F", "plural": "en"}, "Row 3: Unknown column 'gendr'"), ("F,en", "Row 3 is a str")],
+)
+def test_a_stream_of_dicts_keeps_the_rows_before_a_bad_one(nouns, bad, cause):
+    good = {"gender": "M", "plural": "e"}
+    with pytest.raises(InputError, match=f"{cause}.* 2 rows of the stream are committed"):
+        nouns.add(iter([good, good, bad, good]))
+    assert len(nouns) == 4
+
+
+def test_what_holds_no_rows_is_refused(nouns):
+    with pytest.raises(InputError, match="cannot be read from a NoneType"):
+        nouns.add(None)

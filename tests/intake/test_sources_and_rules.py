@@ -170,3 +170,16 @@ def test_a_window_cannot_be_added_later(store):
     memory = store.ingest("m", table("word a sounds", "ab x ap"))
     with pytest.raises(InputError, match="only a new memory"):
         memory.alter(window="word:sounds=1")
+
+
+def test_a_correction_changes_no_other_cell(store):
+    roles = {"numeric": "size", "missing": "-99", "sets": "tags", "derive": "word:suffix=1"}
+    memory = store.ingest("m", table("word size tags class", "Ohr -99.0 -99_ e"), **roles)
+    memory.add(table("word size tags class", "NA 1 p_q e"), missing="NA")
+    before = list(memory.rows(derived=True))
+    assert [(r["word_suffix1"], r["size"], r["tags"]) for r in before] == [
+        ("r", "", ""),
+        ("", "1", "p_q"),
+    ]
+    memory.correct({"class": "e"}, {"class": "en"})
+    assert list(memory.rows(derived=True)) == [row | {"class": "en"} for row in before]

@@ -2,7 +2,7 @@
 
 import pytest
 import sqlalchemy as sa
-from store_support import lexicon
+from store_support import lexicon, sql
 
 import exemplar_store
 from exemplar_store.store import caching
@@ -57,3 +57,11 @@ def test_twenty_times_the_rows_cost_no_more(tmp_path, monkeypatch):
     monkeypatch.setattr(caching, "_FEW_COUNTS", 0)
     small, large = (steps(tmp_path / f"{size}.db", size) for size in (1_000, 20_000))
     assert large == pytest.approx(small, rel=0.5)
+
+
+def test_postgresql_hears_of_each_memory_that_is_too_large_to_scan(new_database):
+    sampled = "SELECT n_distinct FROM pg_stats WHERE tablename = 'es_values' AND attname = 'memory'"
+    with new_database("postgresql") as location, exemplar_store.open(location) as store:
+        for name in "mn":
+            store.ingest(name, lexicon(1_000), label="word").add(lexicon(30))
+        assert sql(location, sampled) == [(2,)]

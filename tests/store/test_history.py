@@ -140,3 +140,10 @@ def test_a_reader_notices_that_its_memory_was_replaced(database, any_store, noun
             len(nouns)
         other.ingest("nouns", [{"gender": "F", "plural": "s"}])
     assert nouns.classify({"gender": "F"}, engine="snapshot").predicted == "s"
+
+
+def test_going_through_the_rows_holds_up_no_purge(nouns):
+    for row in nouns.rows():
+        if row["gender"] == "M":
+            nouns.forget(label=row["word"], purge=True)
+    assert words(nouns) == "Haus Frau"
