@@ -69,16 +69,19 @@ class Exemplars:
         rows = self.rows[first]
         outcomes = self.vocabulary.names(self.patterns.values.take(rows).lasts)
         found: dict[int, list[dict[str, Any]]] = {pattern: [] for pattern in ids.tolist()}
-        for exemplar, pattern, outcome, frequency in zip(
+        texts = self.labels.texts
+        for exemplar, label, position, pattern, outcome, frequency in zip(
             first.tolist(),
+            self.labels.codes[first].tolist(),
+            self.positions[first].tolist(),
             self.patterns.ids[rows].tolist(),
             outcomes,
             sum_by(groups, self.frequency).tolist(),
             strict=True,
         ):
             entry = {
-                "label": self.labels[exemplar] or None,
-                "position": int(self.positions[exemplar]),
+                "label": texts[label] or None,
+                "position": position,
                 "outcome": outcome,
                 "frequency": frequency,
             }
