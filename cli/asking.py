@@ -24,6 +24,12 @@ from exemplar_store.core.files import writing
 
 if TYPE_CHECKING:
     from exemplar_store.queries.evaluating import Evaluation
+    from exemplar_store.queries.predictions import Predictions
+
+Tables = Annotated[
+    str | None,
+    typer.Option(metavar="FOLDER", help="Write AML's distributions, analogical sets and gangs."),
+]
 
 _MATRIX_SIDE = 12
 _OUTCOMES_SHOWN = 30
@@ -44,6 +50,7 @@ def classify(
     engine: Annotated[
         str, typer.Option(metavar="auto|sql|snapshot", help="Where the evidence comes from.")
     ] = "auto",
+    tables: Tables = None,
     top: Top = None,
     as_of: AsOf = None,
     ignore: SpareColumns = None,
@@ -58,12 +65,13 @@ def classify(
     if explain and run.output.format == Format.CSV:
         raise InputError("CSV has no place for an explanation. Use --format json or jsonl.")
     items = [assignments(values)] if input is None else rows_from(input)
-    options |= {"explain": explain, "engine": engine, "top": top, "as_of": as_of, "ignore": ignore}
+    options |= _reasons(explain, tables, top) | {"engine": engine, "as_of": as_of, "ignore": ignore}
     asked = run.store.memory(memory)
-    if input == "-" and run.output.format != Format.JSON:
+    if input == "-" and run.output.format != Format.JSON and not tables:
         write_predictions(run.output, filter(None, asked.classify_stream(items, model, **options)))
     else:
-        write_predictions(run.output, [asked.classify(items, model, **options)])
+        answers = asked.classify(items, model, **options)
+        write_predictions(run.output, [_tabled(answers, tables, explain)])
 
 
 def evaluate(
@@ -81,6 +89,7 @@ def evaluate(
     explain: Annotated[
         bool, typer.Option("--explain", help="Write the reasons with the predictions.")
     ] = False,
+    tables: Tables = None,
     top: Top = None,
     as_of: AsOf = None,
     ignore: SpareColumns = None,
@@ -109,15 +118,29 @@ def evaluate(
             seed=seed,
             test=None if test is None else rows_from(test),
             in_sample=in_sample,
-            explain=explain,
-            top=top,
             as_of=as_of,
             ignore=ignore,
+            **_reasons(explain, tables, top),
             **options,
         )
+        answers = _tabled(result.predictions, tables, explain)
         if predictions:
-            write_predictions(written, [result.predictions])
+            write_predictions(written, [answers])
     run.output.show(result.to_dict(), lambda: _evaluation(result))
+
+
+def _reasons(explain: bool, tables: str | None, top: str | None) -> dict[str, Any]:
+    """The tables are made from explanations, and list every outcome."""
+    return {"explain": True, "top": top or "all"} if tables else {"explain": explain, "top": top}
+
+
+def _tabled(predictions: "Predictions", folder: str | None, explain: bool) -> "Predictions":
+    """Write the tables if they are asked for, and give the predictions that are to be shown."""
+    if folder:
+        from exemplar_store.queries.analogies import write_tables
+
+        write_tables(predictions, folder)
+    return predictions if explain else predictions.unexplained()
 
 
 def _evaluation(result: "Evaluation") -> Iterator[str]:

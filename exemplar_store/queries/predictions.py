@@ -1,6 +1,7 @@
 """Decisions put into words: one prediction for each row that was asked about."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import chain
@@ -130,6 +131,12 @@ class Predictions(Sequence[Prediction]):
     def winners(self) -> Cells:
         ids = self.by_row([answer.decisions.winners for answer in self._answers])
         return Cells(self._vocabulary.texts, ids).take(slice(None))
+
+    def unexplained(self) -> "Predictions":
+        """The same predictions, without the cost of their reasons."""
+        plain = copy(self)
+        plain._answers = [answer._replace(explain=None) for answer in self._answers]
+        return plain
 
     def by_row(self, amounts: Sequence[Array]) -> Array:
         """Spread something known of each answer's items over the rows."""

@@ -1,11 +1,12 @@
 """Analogical Modeling: exemplars in homogeneous supracontexts point at each other."""
 
-from functools import cache
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from exemplar_store.core.arrays import Ints, Ragged, group_rows, offsets_of, spans
+from exemplar_store.core.arrays import Array, Bools, Ints, Ragged, group_rows, offsets_of, spans
 from exemplar_store.core.errors import ModelError
 from exemplar_store.core.evidence import Evidence, Lookup, Probe, Table
 from exemplar_store.core.patterns import Patterns
@@ -14,7 +15,7 @@ from exemplar_store.core.vocabulary import Items
 from exemplar_store.models.am.gangs import Gang, explanation
 from exemplar_store.models.am.numbers import Pointers
 from exemplar_store.models.am.scoring import WORK_LIMIT, Counting, Own
-from exemplar_store.models.am.subcontexts import Comparison, Rows, Subcontexts, packed
+from exemplar_store.models.am.subcontexts import Comparison, Rows, packed
 from exemplar_store.models.classifier import Describe, Json
 from exemplar_store.models.matching import Matcher
 from exemplar_store.models.options import Need
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 # With more, a score could pass the range of floating point, in which probabilities are given.
 MOST_FEATURES = 500
+
+Mask = tuple[int, ...]
 
 
 class AML(Matcher):
@@ -45,6 +48,12 @@ class AML(Matcher):
         quadratic = spec["counting"] == "quadratic"
         work_limit = int(spec.options.get("work_limit", WORK_LIMIT))
         self._counting = Counting(self._comparison, quadratic, self.outcome_places, work_limit)
+        names, texts = [feature.name for feature in spec.features], self.vocabulary.texts
+        self._names = names
+        # A whole run's explanations list the same exemplars over and over.
+        self._values = lru_cache(20_000)(
+            lambda row: {name: texts[value] for name, value in zip(names, row, strict=True)}
+        )
         self._patterns: Rows | None = None
         self._recall: Recall | None = None
         self._decimals = 0
@@ -97,57 +106,46 @@ class AML(Matcher):
         subcontexts = self._comparison.subcontexts(rows, codes, *own)
         pointers = self._counting.pointers(subcontexts)
         scoring = subcontexts.rows[(pointers > 0)[subcontexts.homes]]
-        gangs = self._gangs(subcontexts, pointers, item)
-        remembered = recall.by_key(scoring, tokens) if recall else {}
 
         if not isinstance(evidence, Snapshot):
             probe = Probe(self.spec.features, codes, self.wildcards)
             patterns = evidence.members(probe, probe.matches(rows.columns.T[scoring]))
         elif recall:
-            ids = np.unique([pattern for pattern, _, _ in remembered])
+            ids = recall.patterns_of(scoring)
             patterns = evidence.patterns.take(np.searchsorted(evidence.patterns.ids, ids))
+            describe = recall.describer(describe, scoring, tokens)
         else:
             patterns = evidence.patterns.take(scoring)
-        columns = self._rows_of(patterns).columns
-        masks = map(tuple, packed(self._comparison.matches(columns, codes)).T.tolist())
-        names, texts = [feature.name for feature in self.spec.features], self.vocabulary.texts
-        for pattern, mask, row, exemplars in zip(
-            patterns.ids.tolist(), masks, columns.T.tolist(), describe(patterns), strict=True
-        ):
-            values = dict(zip(names, map(texts.__getitem__, row), strict=True))
-            for exemplar in exemplars:
-                exemplar["values"], amount = values, exemplar["frequency"]
-                if recall:
-                    weight = exemplar.get("weight", 1.0)
-                    exemplar["frequency"] = remembered.get((pattern, exemplar["label"], weight), 0)
-                    amount = exemplar["frequency"] * recall.scaled[weight]
-                if amount:
-                    gangs[mask].members.append((exemplar, amount))
-        written = cache(lambda whole: str(Pointers.of(whole, self._decimals)))
-        return explanation(list(gangs.values()), written)
+        gangs = self._gangs(item, subcontexts.matches[:, pointers > 0], pointers[pointers > 0])
+        self._enrol(gangs, codes, patterns, describe)
+        return explanation(list(gangs.values()), self._decimals)
 
-    def _gangs(
-        self, subcontexts: Subcontexts, pointers: Ints, item: Items
-    ) -> dict[tuple[int, ...], Gang]:
-        """The subcontexts that score, by mask, as yet without their members."""
+    def _gangs(self, item: Items, matches: Bools, pointers: Array) -> dict[Mask, Gang]:
+        """The subcontexts that score, as yet without their members."""
         codes = self.codes(item.dense(self.vocabulary))[0].tolist()
-        values = [
-            (feature.name, item.text(code, self.vocabulary))
-            for feature, code in zip(self.spec.features, codes, strict=True)
-        ]
-        matches = subcontexts.matches[:, pointers > 0]
-        masks, shares = packed(matches).T.tolist(), pointers[pointers > 0].tolist()
+        texts = np.array([item.text(code, self.vocabulary) for code in codes], object)
+        contexts = np.where(matches.T, texts, np.array(None)).tolist()
         return {
-            tuple(mask): Gang(
-                {
-                    name: text if same else None
-                    for (name, text), same in zip(values, way, strict=True)
-                },
-                each,
-                [],
+            mask: Gang(dict(zip(self._names, context, strict=True)), each, [])
+            for mask, context, each in zip(
+                _masks(matches), contexts, pointers.tolist(), strict=True
             )
-            for mask, way, each in zip(masks, matches.T.tolist(), shares, strict=True)
         }
+
+    def _enrol(
+        self, gangs: dict[Mask, Gang], item: Ints, patterns: Patterns, describe: Describe
+    ) -> None:
+        """Put the exemplars of these patterns in their gangs."""
+        columns = self._rows_of(patterns).columns
+        masks = _masks(self._comparison.matches(columns, item))
+        rows = zip(*columns.tolist(), strict=True)
+        scaled = self._recall.scaled if self._recall else {1.0: 1}
+        for mask, row, exemplars in zip(masks, rows, describe(patterns), strict=True):
+            for exemplar in exemplars:
+                _, each, members = gangs[mask]
+                amount = exemplar["frequency"] * scaled[exemplar.get("weight", 1.0)]
+                exemplar["values"], exemplar["pointers"] = self._values(row).copy(), each * amount
+                members.append(exemplar)
 
     def _rows_of(self, patterns: Patterns) -> Rows:
         values = patterns.values
@@ -181,3 +179,7 @@ def _rows(lookup: Lookup) -> Rows:
         np.append(rows.outcomes, delta.outcomes),
         np.append(rows.amounts, delta.frequency),
     )
+
+
+def _masks(matches: Bools) -> Iterator[Mask]:
+    return zip(*packed(matches).tolist(), strict=True)

@@ -77,7 +77,7 @@ def _within(sets: Ints, words: int, small: int, large: int) -> bool:
     outside = 0
     for word in range(words):
         outside |= sets[small * words + word] & ~sets[large * words + word]
-    return outside == 0
+    return not outside
 
 
 def _overlap(sets: Ints, words: int, one: int, other: int) -> bool:
@@ -118,7 +118,7 @@ def _node(diagram: Diagram, end: int) -> int:
     state[STEPS] += _STEPS_PER_NODE + _STEPS_PER_CLAUSE * words * (end - start)
     slot = digest & (len(diagram.slots) - 1)
     while diagram.slots[slot]:
-        node: int = diagram.slots[slot]
+        node = int(diagram.slots[slot])
         first, last = nodes[node, _START], nodes[node, _END]
         same = nodes[node, _DIGEST] == digest and last - first == end - start
         for step in range(end - start if same else 0):
@@ -127,7 +127,7 @@ def _node(diagram: Diagram, end: int) -> int:
         if same:
             return node
         slot = (slot + 1) & (len(diagram.slots) - 1)
-    node = diagram.slots[slot] = state[_NODES]
+    node = diagram.slots[slot] = int(state[_NODES])
     nodes[node, _START], nodes[node, _END], nodes[node, _FEATURE] = start, end, _UNOPENED
     nodes[node, _DIGEST], nodes[node, _SLOT], diagram.chances[node, 0] = digest, slot, -1
     state[_NODES], state[_USED] = node + 1, end

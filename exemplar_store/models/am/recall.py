@@ -11,16 +11,16 @@ from exemplar_store.core.errors import ModelError
 from exemplar_store.core.exemplars import Exemplars
 from exemplar_store.models.am.numbers import holding, totals
 from exemplar_store.models.am.subcontexts import Rows
+from exemplar_store.models.classifier import Describe, Json
 from exemplar_store.models.spec import Spec
 
 # Within these, a probability still follows from scores in floating point.
 _LIGHTEST, _HEAVIEST = 1e-30, 1e30
 
-Key = tuple[int, str | None, float]
-"""A pattern's id, a label and a weight: exemplars that agree in these are told apart by nothing."""
-
 
 class Recall:
+    """Its rows are the exemplars, with those joined that agree in pattern, label and weight."""
+
     def __init__(self, spec: Spec, exemplars: Exemplars) -> None:
         self.chance = float(spec["remember"])
         self._entries, self._frequency = exemplars.entries, exemplars.frequency
@@ -39,7 +39,7 @@ class Recall:
         first, self._row_of = group_rows([*alike, exemplars.rows, weight_of], len(exemplars))
         self._tokens = sum_by(self._row_of, self._frequency)
         kind = holding(max(scaled) * int(self._tokens.sum()))
-        self._weights = np.array(scaled, kind)[weight_of[first]]
+        self._weights: Array = np.array(scaled, kind)[weight_of[first]]
         self._patterns = exemplars.patterns.ids[exemplars.rows[first]]
         self._labels, self._stated = labels.take(first), weights[weight_of[first]]
         values = exemplars.patterns.values.take(exemplars.rows[first])
@@ -67,10 +67,20 @@ class Recall:
     def rows_of(self, tokens: Ints) -> Rows:
         return replace(self.rows, amounts=tokens * self._weights)
 
-    def by_key(self, rows: Ints, tokens: Ints) -> dict[Key, int]:
+    def patterns_of(self, rows: Ints) -> Ints:
+        return np.unique(self._patterns[rows])
+
+    def describer(self, describe: Describe, rows: Ints, tokens: Ints) -> Describe:
+        """Describe only these rows, and only the tokens of them that were remembered."""
         labels = (label or None for label in self._labels.take(rows).tolist())
         keys = zip(self._patterns[rows].tolist(), labels, self._stated[rows].tolist(), strict=True)
-        return dict(zip(keys, tokens[rows].tolist(), strict=True))
+        kept = dict(zip(keys, tokens[rows].tolist(), strict=True))
+
+        def remembered(pattern: int, exemplars: list[Json]) -> list[Json]:
+            counts = (kept.get((pattern, e["label"], e.get("weight", 1.0))) for e in exemplars)
+            return [e | {"frequency": n} for e, n in zip(exemplars, counts, strict=True) if n]
+
+        return lambda patterns: list(map(remembered, patterns.ids.tolist(), describe(patterns)))
 
 
 def _scaled(weights: Floats) -> tuple[int, list[int]]:

@@ -1,19 +1,21 @@
-"""The kernel that scores one choice of features for a whole batch of items."""
+"""The kernel that scores one choice of features for a whole batch of items.
+
+Whatever serves as an index is unsigned, which spares numba its check for negative ones.
+"""
 
 from typing import NamedTuple
 
+import numpy as np
+
 from exemplar_store.core.arrays import Ints
 from exemplar_store.models.kernels import kernel
-
-# The columns of `Groups.facts`. A group's outcome is -1 once it has two.
-FACTS = 5
-_KEY, _SIZE, _OUTCOME, _FIRST, _LAST = range(FACTS)
 
 
 class Side(NamedTuple):
     """The exemplars, or the items. Values that both have are numbered from 1."""
 
     columns: Ints
+    """What matches nothing is 0 in a row, and past the radix in an item."""
     codes: Ints
     """The same, by row."""
     outcomes: Ints
@@ -30,58 +32,57 @@ class Batch(NamedTuple):
     """The subcontext that each item leaves out, or -1."""
     removed: Ints
     """How much each item leaves out, which is the same in all its supracontexts."""
-    radix: int
+    radix: np.uint32
+    """More than any value that matches."""
     moduli: Ints
     quadratic: bool
 
 
 class Partition(NamedTuple):
-    """Rows and items, each beside its group: those who agree on the chosen features."""
+    """Rows and items in groups, of those that agree on the chosen features."""
 
     rows: Ints
+    row_groups: Ints
     items: Ints
-    sizes: Ints
+    item_groups: Ints
+    lengths: Ints
     """How many rows and items are listed. A group with only one or the other is dropped."""
 
 
 class Groups(NamedTuple):
+    """They are numbered from 1."""
+
     slots: Ints
-    """By wider group and value, the narrower group. All -1 between calls."""
-    facts: Ints
+    """By wider group and value, the narrower group. All 0 between calls."""
+    keys: Ints
+    sizes: Ints
+    outcomes: Ints
+    """That of any one row."""
+    heads: Ints
+    """Two chains of rows for each group: those with that outcome, and the others."""
     links: Ints
-    """Each row's successor in its group."""
-
-
-def _enlist(groups: Groups, group: int, row: int, rows: Side) -> None:
-    """Link a row in. One that differs from the first in outcome goes right after it."""
-    facts, links = groups.facts, groups.links
-    first = facts[group, _FIRST]
-    facts[group, _SIZE] += rows.amounts[row]
-    if first < 0:
-        facts[group, _OUTCOME] = rows.outcomes[row]
-        facts[group, _FIRST] = facts[group, _LAST] = row
-        links[row] = -1
-        return
-    before = facts[group, _LAST]
-    if rows.outcomes[row] != rows.outcomes[first]:
-        facts[group, _OUTCOME], before = -1, first
-    if before == facts[group, _LAST]:
-        facts[group, _LAST] = row
-    links[row], links[before] = links[before], row
 
 
 def _credit(batch: Batch, scores: Ints, item: int, outcome: int, amount: int, size: int) -> None:
+    each = size if batch.quadratic else 1
+    # A single modulus is one that no score reaches.
+    if len(batch.moduli) == 1:
+        scores[item, outcome, 0] += amount * each
+        return
     for place in range(len(batch.moduli)):
         modulus = batch.moduli[place]
-        each = size % modulus if batch.quadratic else 1
-        scores[item, outcome, place] += amount % modulus * each % modulus
+        scores[item, outcome, place] += amount % modulus * (each % modulus) % modulus
 
 
-def _walk(batch: Batch, links: Ints, first: int, item: int, size: int, scores: Ints) -> None:
-    """Score a group of several outcomes, if what the item leaves of it is homogeneous."""
+def _walk(batch: Batch, groups: Groups, group: int, item: int, size: int, scores: Ints) -> None:
+    """Score a group of several outcomes, if what the item leaves of it is homogeneous.
+
+    Taking its two chains in turn, the second row nearly always shows that it is not.
+    """
     rows, items = batch.rows, batch.items
     for crediting in range(2):
-        row, owed, seen_mask, seen_outcome = first, items.amounts[item], -1, -1
+        row, waiting = groups.heads[2 * group], groups.heads[2 * group + 1]
+        owed, seen_mask, seen_outcome = items.amounts[item], -1, -1
         masks_differ = outcomes_differ = False
         while row >= 0:
             mask, outcome, amount = 0, rows.outcomes[row], rows.amounts[row]
@@ -97,10 +98,11 @@ def _walk(batch: Batch, links: Ints, first: int, item: int, size: int, scores: I
                 seen_mask, seen_outcome = mask, outcome
                 if crediting:
                     _credit(batch, scores, item, outcome, amount, size)
-            row = links[row]
+            following = groups.links[row]
+            row, waiting = (waiting, following) if waiting >= 0 else (following, waiting)
 
 
-@kernel(_enlist, _credit, _walk)
+@kernel(_credit, _walk)
 def refine_supracontexts(
     batch: Batch,
     feature: int,
@@ -115,37 +117,41 @@ def refine_supracontexts(
     An item's supracontext is the rows of its group. If it is homogeneous and holds k tokens, each
     of them gets k pointers, or 1 under linear counting (Skousen 1989).
     """
-    slots, facts, radix = groups.slots, groups.facts, batch.radix
+    slots, heads, outcomes = groups.slots, groups.heads, batch.rows.outcomes
     item_values, row_values = batch.items.columns[feature], batch.rows.columns[feature]
-    made = items = rows = 0
-    for place in range(wider.sizes[1]):
-        item = wider.items[place, 0]
-        key = wider.items[place, 1] * radix + item_values[item]
-        if item_values[item] > 0:
-            if slots[key] < 0:
-                slots[key], facts[made, _KEY] = made, key
-                facts[made, _SIZE], facts[made, _FIRST] = 0, -1
+    made = items = rows = kept = 0
+    for place in range(wider.lengths[1]):
+        item = wider.items[place]
+        key = wider.item_groups[place] * batch.radix + item_values[item]
+        if item_values[item] < batch.radix:
+            if not slots[key]:
                 made += 1
-            narrower.items[items, 0], narrower.items[items, 1] = item, slots[key]
+                slots[key], groups.keys[made], groups.sizes[made] = made, key, 0
+                heads[2 * made] = heads[2 * made + 1] = -1
+            narrower.items[items], narrower.item_groups[items] = item, slots[key]
             items += 1
-    for place in range(wider.sizes[0]):
-        row = wider.rows[place, 0]
-        group = slots[wider.rows[place, 1] * radix + row_values[row]]
-        narrower.rows[rows, 0], narrower.rows[rows, 1] = row, group
-        rows += int(group >= 0)
+    # These two loops take most of the time, so they have no branches.
+    for place in range(wider.lengths[0]):
+        row = wider.rows[place]
+        group = slots[wider.row_groups[place] * batch.radix + row_values[row]]
+        narrower.rows[rows], narrower.row_groups[rows] = row, group
+        groups.outcomes[group] = outcomes[row]
+        rows += int(group > 0)
     for place in range(rows):
-        _enlist(groups, narrower.rows[place, 1], narrower.rows[place, 0], batch.rows)
-    for group in range(made):
-        slots[facts[group, _KEY]] = -1
-    kept = 0
+        row, group = narrower.rows[place], narrower.row_groups[place]
+        chain = 2 * group + int(outcomes[row] != groups.outcomes[group])
+        groups.sizes[group] += batch.rows.amounts[row]
+        groups.links[row], heads[chain] = heads[chain], row
+    for group in range(1, made + 1):
+        slots[groups.keys[group]] = 0
     for place in range(items):
-        item, group = narrower.items[place, 0], narrower.items[place, 1]
-        size = facts[group, _SIZE] - batch.removed[item]
+        item, group = narrower.items[place], narrower.item_groups[place]
+        size = groups.sizes[group] - batch.removed[item]
         if size > 0:
-            narrower.items[kept, 0], narrower.items[kept, 1] = item, group
+            narrower.items[kept], narrower.item_groups[kept] = item, group
             kept += 1
-            if scoring and facts[group, _OUTCOME] >= 0:
-                _credit(batch, scores, item, facts[group, _OUTCOME], size, size)
+            if scoring and heads[2 * group + 1] < 0:
+                _credit(batch, scores, item, groups.outcomes[group], size, size)
             elif scoring:
-                _walk(batch, groups.links, facts[group, _FIRST], item, size, scores)
-    narrower.sizes[0], narrower.sizes[1] = rows if kept else 0, kept
+                _walk(batch, groups, group, item, size, scores)
+    narrower.lengths[0], narrower.lengths[1] = rows, kept

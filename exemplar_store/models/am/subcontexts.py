@@ -52,7 +52,7 @@ class Subcontexts(NamedTuple):
     @property
     def varying(self) -> Bools:
         """The features that tell some subcontexts apart."""
-        varying: Bools = self.matches.any(axis=1) & ~self.matches.all(axis=1)
+        varying: Bools = (self.matches != self.matches[:, :1]).sum(axis=1) > 0
         return varying
 
 

@@ -1,20 +1,26 @@
 """Scores for many items with few features: each choice of features serves all items at once."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from threading import Lock
+from functools import reduce
+from operator import iadd
+from threading import get_ident
 
 import numpy as np
 
 from exemplar_store.core.arrays import Array, Ints, Ragged, blocks, group_rows, offsets_of
 from exemplar_store.models.am.numbers import WORD, from_remainders, moduli_for, totals
-from exemplar_store.models.am.refining import FACTS, Batch, Groups, Partition, Side
+from exemplar_store.models.am.refining import Batch, Groups, Partition, Side
 from exemplar_store.models.am.subcontexts import Comparison, Rows, packed
 from exemplar_store.models.kernels import checkpoint, in_chunks
 from exemplar_store.models.scores import Scores
 
 Refine = Callable[[Batch, int, Partition, Partition, Groups, Ints, bool], None]
 
-_CELLS_AT_ONCE = 6_000_000
+_CELLS_AT_ONCE = 8_000_000
+# A block with more values than this in a feature is kept short, so they all fit 16 bits.
+_MANY_VALUES = 2_500
+_UNMATCHED = 2**16 - 1
 
 
 def cost(rows: int, items: int, width: int) -> int:
@@ -43,7 +49,7 @@ class Sweep:
         """`places` gives each outcome's place in class order. Scores of 0 are left out."""
         outcomes = int(places.max()) + 1
         values = max(len(np.unique(column)) for column in items.T)
-        length = _CELLS_AT_ONCE // max(outcomes * len(self._moduli), min(values, 2_500), 1)
+        length = _CELLS_AT_ONCE // max(outcomes * len(self._moduli), min(values, _MANY_VALUES), 1)
         parts = []
         for block in blocks(len(items), length):
             batch = self._batch(items[block], places[own_outcomes[block]], own[block], places)
@@ -57,14 +63,14 @@ class Sweep:
         rows, comparison = self._rows, self._comparison
         comparable = comparison.comparable(items).T
         # One more column, the same for all, makes the supracontext with no features.
-        ours = np.ones((self._width + 1, len(items)), np.int32)
-        theirs = np.ones((self._width + 1, len(rows)), np.int32)
+        ours = np.ones((self._width + 1, len(items)), np.uint16)
+        theirs = np.ones((self._width + 1, len(rows)), np.uint16)
         for feature, (sought, held) in enumerate(zip(items.T, rows.columns, strict=True)):
-            numbers = np.zeros(held.max(initial=0) + 1, np.int32)
+            numbers = np.zeros(held.max(initial=0) + 1, np.uint16)
             known = comparable[feature] & (sought < len(numbers))
             values = np.unique(sought[known])
             numbers[values] = 1 + np.arange(len(values))
-            ours[feature] = np.where(known, numbers.take(sought, mode="clip"), -1)
+            ours[feature] = np.where(known, numbers.take(sought, mode="clip"), _UNMATCHED)
             theirs[feature] = numbers[held]
         given_masks, removed = np.full(len(items), -1), own.astype(np.int64)
         if comparison.without_given:
@@ -76,7 +82,7 @@ class Sweep:
             packed(comparable)[0],
             given_masks,
             removed,
-            int(ours.max(initial=0)) + 1,
+            np.uint32(ours.max(where=ours != _UNMATCHED, initial=0) + 1),
             np.array(self._moduli),
             self._quadratic,
         )
@@ -93,43 +99,55 @@ class Sweep:
         return sizes
 
     def _remainders(self, batch: Batch, outcomes: int) -> Ints:
-        rows, items = len(batch.rows.outcomes), len(batch.items.outcomes)
-        total, adding = np.zeros((items, outcomes, len(self._moduli)), np.int64), Lock()
-
-        def add(choices: slice) -> None:
-            scores = np.zeros_like(total)
-            self._visit(batch, range(2**self._width)[choices], scores)
-            with adding:
-                np.add(total, scores, out=total)
-
-        in_chunks(add, 2**self._width, cost(rows, items, 0))
-        return total
-
-    def _visit(self, batch: Batch, choices: range, scores: Ints) -> None:
-        """Score a range of the choices of features, each being a number with a bit for each."""
-        rows, items = len(batch.rows.outcomes), len(batch.items.outcomes)
-        groups = Groups(
-            np.full(items * batch.radix, -1, np.int32),
-            np.empty((items, FACTS), np.int64),
-            np.empty(rows, np.int32),
+        # One for each thread, since clearing fresh memory for every chunk would take longer.
+        walkers: defaultdict[int, _Walker] = defaultdict(
+            lambda: _Walker(self._refine, batch, outcomes)
         )
-        sizes = (rows, items)
-        levels = [
-            Partition(*(np.zeros((size, 2), np.int32) for size in sizes), np.array(sizes))
-            for _ in range(self._width + 2)
-        ]
-        levels[0].rows[:, 0], levels[0].items[:, 0] = np.arange(rows), np.arange(items)
+        choices = range(2**self._width)
+        steps = cost(len(batch.rows.outcomes), len(batch.items.outcomes), 0)
+        in_chunks(lambda chunk: walkers[get_ident()].visit(choices[chunk]), len(choices), steps)
+        return reduce(iadd, (walker.scores for walker in walkers.values()))
 
-        def descend(choice: int, feature: int, depth: int) -> None:
-            # Adding lower features to a choice makes the numbers up to `choice + 2**feature`.
-            if choice < choices.stop and choice + 2**feature > choices.start:
-                checkpoint()
-                wider, narrower = levels[depth : depth + 2]
-                self._refine(batch, feature, wider, narrower, groups, scores, choice in choices)
-                for lower in range(feature if narrower.sizes[1] else 0):
-                    descend(choice + 2**lower, lower, depth + 1)
 
-        descend(0, self._width, 0)
+class _Walker:
+    """Goes through choices of features, each a number with a bit for each, and adds up scores."""
+
+    def __init__(self, refine: Refine, batch: Batch, outcomes: int) -> None:
+        self._refine, self._batch = refine, batch
+        (rows, self._width), items = batch.rows.codes.shape, len(batch.items.codes)
+        self.scores = np.zeros((items, outcomes, len(batch.moduli)), np.int64)
+        self._groups = Groups(
+            slots=np.zeros((items + 1) * batch.radix, np.uint32),
+            keys=np.empty(items + 1, np.uint32),
+            sizes=np.empty(items + 1, np.int64),
+            outcomes=np.empty(items + 1, np.int32),
+            heads=np.empty(2 * items + 2, np.int32),
+            links=np.empty(rows, np.int32),
+        )
+        self._levels = [_undivided(rows, items) for _ in range(self._width + 2)]
+
+    def visit(self, choices: range) -> None:
+        self._descend(choices, 0, self._width, 0)
+
+    def _descend(self, choices: range, choice: int, feature: int, depth: int) -> None:
+        # Adding lower features to a choice makes the numbers up to `choice + 2**feature`.
+        if choice < choices.stop and choice + 2**feature > choices.start:
+            checkpoint()
+            wider, narrower = self._levels[depth : depth + 2]
+            wanted = choice in choices
+            self._refine(self._batch, feature, wider, narrower, self._groups, self.scores, wanted)
+            for lower in range(feature if narrower.lengths[1] else 0):
+                self._descend(choices, choice + 2**lower, lower, depth + 1)
+
+
+def _undivided(rows: int, items: int) -> Partition:
+    return Partition(
+        np.arange(rows, dtype=np.uint32),
+        np.zeros(rows, np.uint32),
+        np.arange(items, dtype=np.uint32),
+        np.zeros(items, np.uint32),
+        np.array([rows, items]),
+    )
 
 
 def _side(columns: Ints, outcomes: Ints, amounts: Array) -> Side:
