@@ -26,6 +26,11 @@ _FEW_ITEMS = 3
 def fitted(
     access: Access, view: View, spec: Spec, items: int, engine: str = "auto"
 ) -> tuple[Classifier, Evidence]:
+    if spec.name == "rw" and engine == "auto":
+        from exemplar_store.queries.saving import resumed
+
+        if found := resumed(access, view, spec, lambda: snapshot_for(access, view, spec, items)):
+            return found
     evidence = _evidence(access, view, spec, items, engine)
     key = (str(spec), type(evidence), len(evidence.vocabulary))
     return access.cache(view).derived(view, key, lambda: spec.classifier(evidence)), evidence
@@ -42,8 +47,9 @@ def snapshot_for(access: Access, view: View, spec: Spec, items: int) -> Snapshot
             view, key, lambda: Snapshot.of_exemplars(exemplars_for(access, view, spec))
         )
 
-    uses_kernels = spec.definition.scores != "activation"
-    return while_loading(load, uses_kernels and items > 1_000 and view.head.next_pattern > 5_000)
+    # Rescorla-Wagner's kernel runs over the memory, however few the items are.
+    uses_kernels = spec.name == "rw" or (spec.definition.scores != "activation" and items > 1_000)
+    return while_loading(load, uses_kernels and view.head.next_pattern > 5_000)
 
 
 def exemplars_for(access: Access, view: View, spec: Spec) -> Exemplars:

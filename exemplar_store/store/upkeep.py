@@ -111,7 +111,6 @@ def purge(writer: Writer) -> None:
             end = removed
     # What these were asked to find is part of what is being erased.
     execute(own.where(revisions.c.action.in_(["forget", "correct"])).values(source=None))
-    execute(tables.saved.delete().where(tables.saved.c.memory == memory))
     execute(exemplars.delete().where(_forgotten(writer)))
     in_use = sa.exists().where(exemplars.c.memory == memory, exemplars.c.pattern == patterns.c.id)
     execute(patterns.delete().where(patterns.c.memory == memory, ~in_use))

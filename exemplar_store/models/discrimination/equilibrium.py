@@ -1,69 +1,127 @@
-"""The minimum-norm solution of the Danks equations, M·W = N."""
+"""The minimum-norm solution of the Danks equations, by dense factorisation.
 
-from dataclasses import dataclass
+M is nearly always singular. So the equations are solved for a basis of independent cues, and the
+weights are then spread over all the cues in the way that makes them smallest.
+"""
+
 from functools import cached_property
 
 import numpy as np
 
-from exemplar_store.core.arrays import Floats
+from exemplar_store.core.arrays import Floats, Ints
+from exemplar_store.core.patterns import Pairs
+from exemplar_store.core.progress import task
+from exemplar_store.models.discrimination.equations import Equations
+from exemplar_store.models.discrimination.factoring import (
+    FEW_CUES,
+    independent,
+    inverted,
+    too_uneven,
+)
+from exemplar_store.models.discrimination.sums import ExactCounts, Matrix, dense, matrix_of
 
-# Up to this many cues, NumPy is done before SciPy would have been imported.
-_FEW_CUES = 900
-# Relative to a unit diagonal. Rounding noise is near 1e-14, and real structure far above this.
-_NEGLIGIBLE = 1e-10
+# A solution that may be further off than this is refined.
+_ACCURATE = 1e-11
+_REFINED = 1e-14
+_MOST_REFINEMENTS = 60
+_COLUMNS_AT_ONCE = 256
 
 
-@dataclass(frozen=True)
-class System:
-    """The cue-cue counts M, which are nearly always singular, and their null space."""
+def dense_bytes(equations: Equations) -> float:
+    return 8 * equations.cues * (1.5 * equations.cues + 2 * equations.outcomes)
 
-    counts: Floats
-    null_space: Floats
-    """Orthonormal columns: the combinations of cues that cancel out in every exemplar."""
 
-    @classmethod
-    def of(cls, counts: Floats, presence: Floats) -> "System":
-        """Take the null space from `presence`, the same counts without frequencies.
+class Equilibrium:
+    def __init__(self, equations: Equations) -> None:
+        self.equations = equations
+        self.sparse = equations.cues > FEW_CUES
+        size, cue_cue = equations.cues, equations.cue_cue
+        # Very uneven frequencies make real structure look like rounding noise, so rank is
+        # decided without them.
+        presence = cue_cue._replace(counts=equations.presence)
+        self.basis, self._dependent = independent(matrix_of(presence, (size, size), sparse=False))
+        self._shape = (len(self.basis), len(self.basis))
+        self._counts = self.part(cue_cue, self.basis, self.basis)
+        self.inverse = inverted(matrix_of(self._counts, self._shape, sparse=False))
+        """Of M, on the basis."""
+        self._drift = self._measure_drift()
+        self.error = self._drift if self._drift <= _ACCURATE else _REFINED
+        """How far off a solution may be, relative to its largest number."""
 
-        Very uneven frequencies make real structure look like rounding noise.
-        """
-        scale = 1 / np.sqrt(presence.diagonal())
-        kernel = _kernel(presence * scale * scale[:, None])
-        return cls(counts, np.linalg.qr(kernel * scale[:, None]).Q)
+    def part(self, cells: Pairs, rows: Ints, columns: Ints | None = None) -> Pairs:
+        """Some cues' rows of a matrix, and some cues' columns or all, numbered afresh."""
 
-    def solve(self, right: Floats) -> Floats:
-        """M⁺·right."""
-        scale, regular = self._regular
-        solution = np.linalg.solve(regular, self._in_range(right) * scale)
-        return self._in_range(solution * scale)
+        def renumbered(ids: Ints, chosen: Ints) -> Ints:
+            places = np.full(self.equations.cues, -1)
+            places[chosen] = np.arange(len(chosen))
+            return places[ids]
 
-    def inverse(self) -> Floats:
-        return self.solve(np.eye(len(self.counts)))
+        left = renumbered(cells.left, rows)
+        right = cells.right if columns is None else renumbered(cells.right, columns)
+        kept = (left >= 0) & (right >= 0)
+        return Pairs(left[kept], right[kept], cells.counts[kept])
 
     @cached_property
-    def _regular(self) -> tuple[Floats, Floats]:
-        """M scaled to a unit diagonal, with its null space filled in so that it has an inverse."""
-        scale = 1 / np.sqrt(self.counts.diagonal())[:, None]
-        filling = np.linalg.qr(self.null_space / scale).Q
-        regular = filling @ filling.T
-        regular += self.counts * scale * scale.T
-        return scale, regular
+    def cue_outcome(self) -> Matrix:
+        """N, on the basis."""
+        cells = self.part(self.equations.cue_outcome, self.basis)
+        return matrix_of(cells, (len(self.basis), self.equations.outcomes), self.sparse)
 
-    def _in_range(self, vectors: Floats) -> Floats:
-        return vectors - self.null_space @ (self.null_space.T @ vectors)
+    @cached_property
+    def exact(self) -> ExactCounts:
+        """M, on the basis."""
+        return ExactCounts(self._counts, self._shape, self.sparse)
 
+    def weights(self) -> Floats:
+        weights = np.empty(self.equations[:2])
+        with task("Solving") as advance:
+            for start in range(0, weights.shape[1], _COLUMNS_AT_ONCE):
+                columns = slice(start, start + _COLUMNS_AT_ONCE)
+                weights[:, columns] = self.smallest(self.solve(self.cue_outcome[:, columns]))
+                advance(start / weights.shape[1])
+        return weights
 
-def _kernel(gram: Floats) -> Floats:
-    """A basis of the null space of a positive semi-definite matrix with a unit diagonal."""
-    size = len(gram)
-    if size <= _FEW_CUES:
-        values, vectors = np.linalg.eigh(gram)
-        return vectors[:, values < _NEGLIGIBLE]
-    from scipy.linalg import solve_triangular
-    from scipy.linalg.lapack import dpstrf
+    def solve(self, right: Matrix, refine: bool = False) -> Floats:
+        """M⁻¹·right on the basis. Exact residuals win back the digits that rounding has lost."""
+        solution: Floats = np.ascontiguousarray((right.T @ self.inverse).T)
+        if self._drift <= _ACCURATE and not refine:
+            return solution
+        right = dense(right)
+        for _ in range(_MOST_REFINEMENTS):
+            correction = self.inverse.T @ self.exact.residual(right, solution)
+            solution += correction
+            left = np.abs(correction).max(axis=0, initial=0) * min(1, self._drift)
+            if (left <= _REFINED * np.abs(solution).max(axis=0, initial=0)).all():
+                return solution
+        raise too_uneven()
 
-    factor, pivots, rank, _ = dpstrf(gram.T, tol=_NEGLIGIBLE, overwrite_a=True)
-    dependence = solve_triangular(factor[:rank, :rank], factor[:rank, rank:], check_finite=False)
-    basis = np.empty((size, size - rank))
-    basis[pivots - 1] = np.vstack([-dependence, np.eye(size - rank)])
-    return basis
+    def smallest(self, solution: Floats) -> Floats:
+        """The smallest weights on all the cues that activate as these on the basis do."""
+        dependence, shrinking = self._dependence
+        weights = np.empty((self.equations.cues, solution.shape[1]))
+        if len(self._dependent) < len(self.basis):
+            weights[self._dependent] = moved = shrinking @ (dependence.T @ solution)
+            weights[self.basis] = solution - dependence @ moved
+        else:
+            weights[self.basis] = kept = shrinking @ solution
+            weights[self._dependent] = dependence.T @ kept
+        return weights
+
+    @cached_property
+    def _dependence(self) -> tuple[Floats, Floats]:
+        """T, which gives each other cue in terms of the basis, and (I + TᵀT)⁻¹ or (I + TTᵀ)⁻¹."""
+        shape = (len(self.basis), len(self._dependent))
+        cells = self.part(self.equations.cue_cue, self.basis, self._dependent)
+        counts, dependence = matrix_of(cells, shape, self.sparse), np.empty(shape)
+        for start in range(0, shape[1], _COLUMNS_AT_ONCE):
+            columns = slice(start, start + _COLUMNS_AT_ONCE)
+            dependence[:, columns] = self.solve(counts[:, columns])
+        gram = dependence.T @ dependence if shape[1] < shape[0] else dependence @ dependence.T
+        gram[np.diag_indices_from(gram)] += 1
+        return dependence, inverted(gram)
+
+    def _measure_drift(self) -> float:
+        """How far the inverse misses some solutions that are known beforehand."""
+        known = np.cos(np.arange(4.0 * len(self.basis)) ** 2).reshape(-1, 4)
+        found = self.inverse.T @ (matrix_of(self._counts, self._shape, self.sparse) @ known)
+        return float(np.abs(found - known).max(initial=_REFINED))
