@@ -1,17 +1,53 @@
 """Memory-based learning, as in TiMBL."""
 
-from exemplar_store.models.options import Definition, Need, choice, whole
+from exemplar_store.models.mbl.settings import (
+    DISTANCE,
+    HOLDING_OUT,
+    VOTING,
+    WEIGHTS,
+    complete,
+    need,
+)
+from exemplar_store.models.options import EXEMPLAR_WEIGHTS, Definition, Need, choice, real, whole
+
+_NEIGHBOURS = VOTING | DISTANCE | HOLDING_OUT | {"exemplar_weights": EXEMPLAR_WEIGHTS}
+_BINARY = {"binary": choice("false", "true")._replace(default=None)}
 
 MODELS = {
-    "ib1": Definition(
-        "mbl.ib1.IB1",
-        {
-            "k": whole(1, 1, 1_000_000),
-            "weighting": choice("gr", "ig", "chi2", "sv", "none"),
-            "metric": choice("overlap"),
-            "decay": choice("none"),
-        },
+    "ib1": Definition("mbl.ib1.IB1", _NEIGHBOURS | _BINARY, "votes", need, complete=complete),
+    "igtree": Definition(
+        "mbl.trees.IGTree",
+        WEIGHTS | HOLDING_OUT,
         "votes",
-        lambda spec: Need.MASKS,
+        # Pruning depends on the branches that an item does not match.
+        lambda spec: Need.PATTERNS,
+        complete=complete,
+    ),
+    "tribl": Definition(
+        "mbl.trees.Tribl", {"q": whole(1, 1)} | _NEIGHBOURS, "votes", need, complete=complete
+    ),
+    "tribl2": Definition(
+        "mbl.trees.Tribl2",
+        # A complete match always answers alone.
+        {key: option for key, option in _NEIGHBOURS.items() if key != "exact"},
+        "votes",
+        need,
+        complete=complete,
+    ),
+    "ib2": Definition(
+        "mbl.ib2.IB2",
+        {"bootstrap": whole(1, 1)} | VOTING | DISTANCE | _BINARY,
+        "votes",
+        lambda spec: Need.EXEMPLARS,
+        holds_out=lambda spec: False,
+        complete=complete,
+    ),
+    "gcm": Definition(
+        "mbl.gcm.GCM",
+        {"sensitivity": real(20, 0, 1e9), "r": real(1, 0.1, 10), "p": real(1, 0.1, 10)}
+        | (DISTANCE | HOLDING_OUT | _BINARY),
+        "votes",
+        need,
+        complete=complete,
     ),
 }

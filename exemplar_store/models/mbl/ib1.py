@@ -1,159 +1,235 @@
-"""IB1: the exemplars at the k nearest distances vote (Daelemans and van den Bosch 2005)."""
+"""IB1: the exemplars at the k nearest distances vote (Daelemans 2000, section 2.1)."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
-from exemplar_store.core.arrays import Floats, Ints, Ragged
-from exemplar_store.core.evidence import Evidence, Lookup, Table
-from exemplar_store.core.vocabulary import Items
-from exemplar_store.models.classifier import Describe, Json
-from exemplar_store.models.kernels import in_chunks
-from exemplar_store.models.matching import Matcher
-from exemplar_store.models.mbl.trie import (
-    EPSILON,
-    NEIGHBOURS,
-    Found,
-    Query,
-    Rows,
-    Trie,
-    nearest_neighbours,
-)
-from exemplar_store.models.mbl.weighting import Contingency
-from exemplar_store.models.scores import HeldOut, Scores
+from exemplar_store.core.arrays import Floats, Ints, group_rows
+from exemplar_store.core.errors import ModelError
+from exemplar_store.core.evidence import Evidence, Lookup, Probe, Table
+from exemplar_store.core.snapshot import Snapshot
+from exemplar_store.core.vocabulary import NO_VALUE, Items
+from exemplar_store.models.classifier import Classifier, Describe, Json
+from exemplar_store.models.mbl.differences import EPSILON
+from exemplar_store.models.mbl.exemplar_weights import ExemplarWeights
+from exemplar_store.models.mbl.features import Feature
+from exemplar_store.models.mbl.neighbours import listed
+from exemplar_store.models.mbl.polls import Poll, Voter, split
+from exemplar_store.models.mbl.profiles import Profiler
+from exemplar_store.models.mbl.search import Queries, Space
+from exemplar_store.models.mbl.settings import BY_VECTOR
+from exemplar_store.models.mbl.trie import Rows, Trie
+from exemplar_store.models.mbl.values import Coded, Values
+from exemplar_store.models.mbl.voting import DECAYS, Rule, nearest_neighbours
+from exemplar_store.models.options import Need
+from exemplar_store.models.scores import HeldOut, Scorer, Scores
 from exemplar_store.models.spec import Spec
 
 
-class IB1(Matcher):
+class IB1(Classifier):
+    """The rest of the family differ from it in which exemplars are polled, and how."""
+
+    kernel: Voter = nearest_neighbours
+
     def __init__(self, spec: Spec, evidence: Evidence) -> None:
         super().__init__(spec, evidence)
-        self._k, self._method = int(spec["k"]), spec["weighting"]
-        self._values = [evidence.held(feature) for feature in spec.features]
-        self._value_places = np.zeros(len(self.vocabulary), np.int64)
-        for values in self._values:
-            self._value_places[values] = np.arange(len(values))
-        ratios = np.array([table.weight("gr") for table in self._tables])
-        # TiMBL's feature order, whatever the weighting.
-        per_value = ratios / [len(values) for values in self._values]
-        self._sum_order = np.argsort(-per_value, kind="stable")
-        if self._method in ("gr", "none"):
-            self.weights = ratios if self._method == "gr" else np.ones(len(ratios))
-        else:
-            self.weights = np.array([table.weight(self._method) for table in self._tables])
-        # Heavy features first prune the most.
-        self._levels = np.lexsort((-per_value, -self.weights))
-        self.sort_order = self._levels.tolist()
+        if self.layout.outcome.separator:
+            raise ModelError(
+                f"The outcome {self.layout.outcome.name!r} holds sets, and {spec.name} predicts "
+                "one outcome for each item. Use --model ndl."
+            )
+        self.selection = "random ties" if "ties" in spec.options else "plurality"
+        self.values = Values(spec.features, evidence)
+        self.features = [
+            Feature(spec, self.values, place, self.outcome_places)
+            for place in range(len(spec.features))
+        ]
+        self._method = spec.options.get("weighting", "none")
+        weights = np.array([feature.weight(self._method) for feature in self.features])
+        self.weights = self.adjusted(weights)
+        """Of each feature. A binary feature has 1 here, and its weights by value."""
+        ratios = weights if self._method == "gr" else [f.weight("gr") for f in self.features]
+        per_value = self._diversified(np.array(ratios)) / [len(f.ids) for f in self.features]
+        self.order: Ints = np.argsort(-per_value, kind="stable")
+        """TiMBL's order of the features, in which their differences are added up."""
+        self.levels: Ints = np.lexsort((-per_value, -self.weights))
+        """The trie's order. Heavy features first prune the most."""
+        self._profiler = None
+        if any(feature.metric != "overlap" for feature in self.features):
+            self._profiler = Profiler(spec, self.features, self.values)
+        self._exemplar_weights = None
+        if "exemplar_weights" in spec.options:
+            assert isinstance(evidence, Snapshot)
+            self._exemplar_weights = ExemplarWeights(evidence.exemplars, self.values)
 
     @cached_property
-    def _tables(self) -> list[Contingency]:
-        cues, outcomes, counts = self.counts.cue_outcome
-        columns = self.vocabulary.columns[cues]
-        values, outcomes = self._value_places[cues], self.outcome_places[outcomes]
-        order = np.lexsort((outcomes, values, columns))
-        ids = [feature.id for feature in self.spec.features]
-        bounds = np.searchsorted(columns[order], np.add.outer([0, 1], ids)).T
-        parts = (order[start:end] for start, end in bounds)
-        return [Contingency(values[part], outcomes[part], counts[part]) for part in parts]
+    def rule(self) -> Rule:
+        options = self.spec.options
+        k, exact = int(options["k"]), "exact" in options
+        return Rule(
+            k,
+            DECAYS.index(options["decay"]),
+            float(options.get("alpha", 1)),
+            float(options.get("beta", 1)),
+            shortcut=exact or k == 1,
+            widens=True,
+            widens_shortcut=not exact,
+        )
 
-    def warm(self, lookup: Lookup, size: int) -> None:
-        nothing = np.zeros((0, len(self.weights)), np.int32)
-        search = nearest_neighbours.for_job(size * self._steps(lookup.table))
-        self._run(search, lookup, nothing, HeldOut.nothing(0), self.weights[None])
+    def named_weights(self) -> dict[str, float]:
+        """By feature, and for a binary feature by `feature=value`."""
+        named = {}
+        for place, feature in enumerate(self.features):
+            name = feature.column.name
+            if self._profiler and feature.metric == "binary":
+                weights = self._profiler.value_weights(feature).tolist()
+                for value, weight in zip(feature.ids.tolist(), weights, strict=True):
+                    named[f"{name}={self.values.text(place, value)}"] = weight
+            else:
+                named[name] = float(self.weights[place])
+        return named
 
-    def score_against(self, lookup: Lookup, codes: Ints, held_out: HeldOut) -> Scores:
-        weights = self._weights_without(codes, held_out)
-        steps = self._steps(lookup.table) + len(lookup.delta) * len(self.weights)
-        search = nearest_neighbours.for_job(len(codes) * steps)
-        self._trie(lookup.table)
+    def prepare(self, evidence: Evidence, size: int) -> None:
+        nothing = Coded(np.zeros((0, len(self.features)), np.int32), ())
+        for lookup in self.lookups(evidence, nothing.codes):
+            space = self.space(self.trie(lookup.table, self.levels), lookup.delta, self.order)
+            self.poll(space, nothing, HeldOut.nothing(0), self.weights[None]).warm(size)
 
-        def score(chunk: slice) -> Scores:
-            own = weights[chunk] if len(weights) > 1 else weights
-            return self._run(search, lookup, codes[chunk], held_out.take(chunk), own)[0]
-
-        return Scores.stack(in_chunks(score, len(codes), steps + len(self.outcomes)))
+    def score(self, evidence: Evidence, items: Items, held_out: HeldOut) -> Scorer:
+        codes, novel = self.values.coded(items)
+        # Sorted like the trie, so that items that are close in time share cache lines.
+        columns = [codes[:, place] for place in self.levels]
+        distinct, groups = group_rows(
+            [*columns, held_out.outcomes, held_out.frequency, held_out.entries], len(codes)
+        )
+        codes, held_out = codes.take(distinct, axis=0), held_out.take(distinct)
+        parts, places, done = [], np.empty(len(codes), np.int64), 0
+        for lookup in self.lookups(evidence, codes):
+            served = Coded(codes[lookup.items], novel), held_out.take(lookup.items)
+            for poll in self.polls(lookup, *served):
+                parts.append(poll.run().scores)
+                places[lookup.items][poll.items] = done + np.arange(len(poll.items))
+                done += len(poll.items)
+        scores, places = Scores.stack(parts), places[groups]
+        return lambda chosen: scores.take(places[chosen])
 
     def explain(
         self, evidence: Evidence, item: Items, held_out: HeldOut, describe: Describe
     ) -> Json:
-        probe, groups = self.groups(evidence, item)
-        lookup = Lookup(slice(1), groups, Table.empty(len(self.weights)))
-        search = nearest_neighbours.for_job(self._steps(groups))
-        weights = self._weights_without(probe.values[None], held_out)
-        _, found = self._run(search, lookup, probe.values[None], held_out, weights)
-        voters = np.flatnonzero(found.neighbour_ring[: found.sizes[NEIGHBOURS]])
-        trie = self._trie(groups)
-        codes = trie.rows.codes[found.neighbour_row[voters]][:, np.argsort(trie.levels)]
-        matches = probe.matches(codes)
-        distances = found.neighbour_distance[voters].clip(0).tolist()
-        distance_of = dict(zip((way.tobytes() for way in matches), distances, strict=True))
-        names = [feature.name for feature in self.spec.features]
-
-        neighbours: list[Json] = []
-        for way, exemplars in self.exemplars_of(evidence, probe, matches, describe).items():
-            differs = [name for name, same in zip(names, way, strict=True) if not same]
-            neighbours += [
-                e | {"distance": distance_of[way], "differs": differs} for e in exemplars
-            ]
-        neighbours.sort(key=lambda neighbour: (neighbour["distance"], neighbour["position"]))
-        ring, start = 0, -1.0
-        for neighbour in neighbours:
-            if neighbour["distance"] - start >= EPSILON:
-                ring, start = ring + 1, neighbour["distance"]
-            neighbour["ring"] = ring
+        coded, features = self.values.coded(item), self.spec.features
+        probe = Probe(features, coded.codes[0], np.full(len(features), NO_VALUE))
+        if by_masks := self.spec.need == Need.MASKS:
+            lookup = Lookup(slice(1), evidence.groups(probe), Table.empty(len(features)))
+        else:
+            assert isinstance(evidence, Snapshot)
+            # A row of the delta can stand in for another, so it would not do for naming them.
+            (lookup,) = self.lookups(evidence.merged, coded.codes)
+        (poll,) = self.polls(lookup, coded, held_out)
+        neighbours = listed(self.explained(poll), probe, evidence, self.values, by_masks, describe)
+        weights = self.weights_without(coded, held_out)[0].tolist()
+        names = [feature.name for feature in features]
         return {
-            "weights": dict(zip(names, self.weights.tolist(), strict=True)),
-            "widened": ring > self._k,
+            "weights": dict(zip(names, weights, strict=True)),
+            "metrics": dict(zip(names, (f.metric for f in self.features), strict=True)),
+            "widened": neighbours[-1]["ring"] > self.explained(poll).rule.k,
             "neighbours": neighbours,
-        }
+        } | self.reasons(poll, neighbours)
 
-    def _steps(self, table: Table) -> int:
-        """A rough cost of one item's search."""
-        return len(self.weights) * min(len(table), 200 * self._k)
+    def explained(self, poll: Poll) -> Poll:
+        """The poll whose voters an explanation lists."""
+        return poll
 
-    def _trie(self, table: Table) -> Trie:
-        # Any order of levels gives the same answers, so a trie outlives the weights that shaped it.
-        key = f"trie by {self._method}"
-        if key not in table.indexes:
-            table.indexes[key] = Trie.of(table, self._levels)
-        trie: Trie = table.indexes[key]
-        return trie
+    def reasons(self, poll: Poll, neighbours: list[Json]) -> Json:
+        """What an explanation says besides."""
+        return {}
 
-    def _weights_without(self, codes: Ints, held_out: HeldOut) -> Floats:
-        if self._method == "none" or not held_out.frequency.any():
+    def lookups(self, evidence: Evidence, codes: Ints) -> Iterator[Lookup]:
+        return self.values.lookups(evidence, codes)
+
+    def adjusted(self, weights: Floats) -> Floats:
+        """From the weights that the counts give, in the last axis, to those that are used."""
+        return self._diversified(weights)
+
+    def weights_without(self, items: Coded, held_out: HeldOut) -> Floats:
+        """The weights for each item, or one row of them for all."""
+        if (
+            self._method == "none"
+            or "statistics" in self.spec.options
+            or not held_out.frequency.any()
+        ):
             return self.weights[None]
-        return np.column_stack(
-            [
-                table.weights_without(self._method, self._value_places[values], *held_out[:2])
-                for table, values in zip(self._tables, codes.T, strict=True)
-            ]
-        )
+        by_feature = [
+            feature.weights_without(self._method, ids, held_out)
+            for feature, ids in zip(self.features, items.codes.T, strict=True)
+        ]
+        return self.adjusted(np.column_stack(by_feature))
 
-    def _run(
+    def polls(self, lookup: Lookup, items: Coded, held_out: HeldOut) -> Iterator[Poll]:
+        """Polls that between them take each item once."""
+        weights = self.weights_without(items, held_out)
+        space = self.space(self.trie(lookup.table, self.levels), lookup.delta, self.order)
+        if not (self._profiler and self._profiler.binary and held_out.frequency.any()):
+            yield self.poll(space, items, held_out, weights)
+            return
+        # The weight of every value depends on the outcome that is held out.
+        for alike in split(held_out[:2], len(items.codes)):
+            yield self.poll(space, items, held_out, weights, alike)
+
+    def trie(self, table: Table, levels: Ints) -> Trie:
+        # Any order of levels gives IB1's answers, so a trie outlives the weights that shaped it.
+        given = tuple(feature.given_weight for feature in self.features)
+        return Trie.kept(table, levels, key=(self._method, given))
+
+    def space(self, trie: Trie, delta: Table, order: Ints) -> Space:
+        stretch = 1.0
+        if self._exemplar_weights:
+            trie = trie._replace(rows=self._exemplar_weights.on(trie.rows, trie.levels))
+            stretch = float(trie.rows.weights.max()) + EPSILON
+        changes, sum_order = Rows.of(delta, trie.levels), np.argsort(trie.levels)[order]
+        return Space(trie, changes, sum_order, stretch, self.outcome_places, self.outcome_frequency)
+
+    def poll(
         self,
-        search: Callable[..., None],
-        lookup: Lookup,
-        codes: Ints,
+        space: Space,
+        items: Coded,
         held_out: HeldOut,
         weights: Floats,
-    ) -> tuple[Scores, Found]:
-        trie = self._trie(lookup.table)
-        delta = Rows.of(lookup.delta, trie.levels)
-        query = Query(
-            codes.take(trie.levels, axis=1),
-            weights.take(trie.levels, axis=1),
+        chosen: Ints | None = None,
+    ) -> Poll:
+        """IB1's poll of the chosen items, or of all."""
+        if chosen is None:
+            chosen = np.arange(len(items.codes))
+        else:
+            items, held_out = Coded(items.codes[chosen], items.novel), held_out.take(chosen)
+            weights = weights[chosen] if len(weights) > 1 else weights
+        levels, own_weights = space.trie.levels, np.ones(1)
+        if self._exemplar_weights:
+            own_weights = self._exemplar_weights.without(held_out.entries)
+        metrics = None
+        probes: Ints = np.zeros((1, len(levels)), np.int64)
+        if self._profiler:
+            metrics, probes = self._profiler.metrics(items, held_out, levels)
+        queries = Queries(
+            items.codes.take(levels, axis=1),
+            probes,
+            weights.take(levels, axis=1),
+            np.zeros(1, np.int64),
             held_out.outcomes,
             held_out.frequency,
-            np.argsort(trie.levels)[self._sum_order],
-            self.outcome_places,
-            self._k,
+            own_weights,
         )
-        found = Found.sized(
-            len(lookup.table), len(lookup.delta), len(self.weights), len(self.outcomes)
-        )
-        offsets = np.zeros(len(codes) + 1, np.int64)
-        room = len(codes) * len(self.outcomes)
-        outcomes, votes = np.empty(room, np.int32), np.empty(room)
-        search(trie, delta, query, found, offsets, outcomes, votes)
-        used = offsets[-1]
-        return Scores(Ragged(offsets, outcomes[:used].copy()), votes[:used].copy()), found
+        steps = len(levels) * (self.rows_read(len(space.trie.rows.codes)) + len(space.delta.codes))
+        return Poll(chosen, self.kernel, space, metrics, queries, self.rule, steps)
+
+    def rows_read(self, rows: int) -> int:
+        """Roughly how many of a table's rows the search for one item comes to."""
+        if self.features[0].metric in BY_VECTOR:
+            return rows
+        return min(rows, (200 if self._profiler is None else 1_000) * self.rule.k)
+
+    def _diversified(self, weights: Floats) -> Floats:
+        if "diversify" not in self.spec.options:
+            return weights
+        shifted: Floats = weights - weights.min(axis=-1, keepdims=True) + EPSILON
+        return shifted

@@ -1,6 +1,5 @@
 """Feature weights from the count tables: information gain, gain ratio, χ², shared variance."""
 
-import sys
 from dataclasses import dataclass, replace
 from math import log2
 
@@ -8,8 +7,7 @@ import numpy as np
 
 from exemplar_store.core.arrays import Array, Floats, Ints, group_rows, offsets_of, sum_by
 from exemplar_store.models.kernels import kernel
-
-EPSILON = sys.float_info.epsilon
+from exemplar_store.models.mbl.differences import EPSILON
 
 # Below this many exemplars two weights are often mathematically equal. Their last bits then
 # decide who votes, so leave-one-out repeats the whole sum instead of updating it.
@@ -39,6 +37,27 @@ class Contingency:
         levels = min(np.count_nonzero(by_value), np.count_nonzero(by_outcome))
         return float(_by_variance(method, np.array(chi_square), by_value.sum(), np.array(levels)))
 
+    def grouped(self, groups: Ints) -> "Contingency":
+        """The table in which each value has joined its group."""
+        values = groups[self.values]
+        first, cells = group_rows([values, self.outcomes], len(values))
+        return Contingency(values[first], self.outcomes[first], sum_by(cells, self.counts))
+
+    def value_weights(self, method: str, by_outcome: Ints) -> Floats:
+        """The weight of each value as a binary feature, among exemplars with these outcomes."""
+        size, columns = by_outcome.sum(), by_outcome[self.outcomes]
+        having = sum_by(self.values, self.counts)
+        lacking = size - having
+        informative = (having > 0) & (lacking > 0) & (np.count_nonzero(by_outcome) > 1)
+        if method in ("ig", "gr"):
+            split = _terms(size) - (_terms(having) + _terms(lacking))
+            changes = _terms(self.counts) + _terms(columns - self.counts) - _terms(columns)
+            gain = informative * (split + np.bincount(self.values, changes))
+            return _by_information(method, gain / size, split / size)
+        squares = np.bincount(self.values, _ratio(self.counts.astype(np.float64) ** 2, columns))
+        excess = informative * np.maximum(_ratio(squares * size, having) - having, 0)
+        return _by_variance(method, _ratio(excess * size, lacking), size, np.array(2))
+
     def weights_without(self, method: str, values: Ints, outcomes: Ints, removed: Ints) -> Floats:
         """The weight after each removal in turn of some exemplars from one cell."""
         width = int(self.outcomes.max()) + 1
@@ -58,18 +77,14 @@ class Contingency:
     def _information_without(self, method: str, cells: Ints, removed: Ints) -> Floats:
         """Each entropy is a sum of terms n·log₂n, of which a removal changes one."""
 
-        def terms(counts: Array) -> Array:
-            products: Array = counts * np.log2(np.maximum(counts, 1))
-            return products
-
         def total_without(counts: Ints, changed: Ints) -> Array:
             before = counts[changed]
-            total: Array = terms(counts).sum() - terms(before) + terms(before - removed)
+            total: Array = _terms(counts).sum() - _terms(before) + _terms(before - removed)
             return total
 
         by_value, by_outcome = sum_by(self.values, self.counts), sum_by(self.outcomes, self.counts)
         left = self.counts.sum() - removed
-        split = terms(left) - total_without(by_value, self.values[cells])
+        split = _terms(left) - total_without(by_value, self.values[cells])
         gain = (
             split
             - total_without(by_outcome, self.outcomes[cells])
@@ -106,6 +121,12 @@ class Contingency:
             levels.append(len(sums) - (sums[margin[cells]] == removed))
         smaller: Ints = np.minimum(*levels)
         return smaller
+
+
+def _terms(counts: Array) -> Floats:
+    """n·log₂n, of which entropies are made."""
+    products: Floats = counts * np.log2(np.maximum(counts, 1))
+    return products
 
 
 def _ratio(above: Array, below: Array) -> Floats:
