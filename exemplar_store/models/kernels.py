@@ -60,7 +60,7 @@ def _compile(function: Callable[P, T], helpers: Helpers, apart: Helpers) -> Call
     import numba
     from numba.extending import register_jitable
 
-    options = {"_nrt": False, "error_model": "numpy"}
+    options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
     for helper in {*helpers, *apart} - _registered:
         register_jitable(forceinline=helper in helpers, **options)(helper)
         _registered.add(helper)
