@@ -124,7 +124,8 @@ class Ledger:
     def __init__(self, location, folder):
         self.location, self.folder = str(location), Path(folder)
         self.held = {"first": 30}
-        self.run("ingest", "m", self.file("first", 30), "--label", "word").finish()
+        with exemplar_store.open(location) as store:
+            store.ingest("m", self.file("first", 30), label="word")
 
     def file(self, source, rows=FILE_ROWS):
         path = self.folder / f"{source}.csv"

@@ -15,14 +15,13 @@ from exemplar_store.formats.lines import Lines
 from exemplar_store.formats.reading import Reading, Request
 
 _SEPARATOR = "_"
-_NAME = re.compile(r'[^\t,;" ]+')
 _RESERVED = re.compile("[_\t\r\n\ufeff]")
 
 
 def read_events(lines: Lines, request: Request) -> Reading:
     options = request.options
     top = "" if options.columns else lines.first()
-    names = {folded(name): name for name in options.columns or _NAME.findall(top)}
+    names = {folded(name): name for name in options.columns or _names(top)}
     if "cues" not in names:
         raise InputError(
             "An event file begins with the header cues, outcomes and perhaps frequency. "
@@ -36,6 +35,12 @@ def read_events(lines: Lines, request: Request) -> Reading:
     sets = {name: _SEPARATOR for name in (cues, outcome) if name}
     roles = Roles(outcome, frequency=frequency, ignore=tuple(names.values()), sets=sets)
     return replace(reading, roles=roles)
+
+
+def _names(header: str) -> list[str]:
+    """A space divides names only where nothing else does."""
+    delimiter = next((mark for mark in "\t;," if mark in header), " ")
+    return list(filter(None, (name.strip().strip('"') for name in header.split(delimiter))))
 
 
 def write_events(

@@ -183,3 +183,11 @@ def test_a_correction_changes_no_other_cell(store):
     ]
     memory.correct({"class": "e"}, {"class": "en"})
     assert list(memory.rows(derived=True)) == [row | {"class": "en"} for row in before]
+
+
+def test_a_further_column_of_events_may_have_spaces_in_its_name(store):
+    file = io.BytesIO(b"Cues\tOutcomes\tWord form, as typed\nh_a\thand\tHand\n")
+    roles = [
+        column.role for column in store.ingest("m", file, input_format="events").info().columns
+    ]
+    assert roles == ["feature", "outcome", "ignored"]

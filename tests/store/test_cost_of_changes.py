@@ -65,3 +65,20 @@ def test_postgresql_hears_of_each_memory_that_is_too_large_to_scan(new_database)
         for name in "mn":
             store.ingest(name, lexicon(1_000), label="word").add(lexicon(30))
         assert sql(location, sampled) == [(2,)]
+
+
+def test_a_large_write_leaves_the_indexes_as_they_were_even_if_it_fails(store, monkeypatch):
+    def indexes():
+        queries = ("SELECT name, sql FROM sqlite_master", "SELECT * FROM sqlite_stat1")
+        return [set(sql(store.location, query)) for query in queries]
+
+    memory = store.ingest("m", lexicon(5), label="word")
+    before = indexes()
+    monkeypatch.setattr("exemplar_store.store.reindexing._LEAST_ROWS", 10)
+    monkeypatch.setattr("exemplar_store.formats.records._BATCH_CELLS", 100)
+    monkeypatch.setattr("exemplar_store.intake.ingesting._GATHERED_BYTES", 1)
+    with pytest.raises(exemplar_store.InputError, match="Row 51"):
+        memory.add([*lexicon(50), NEW | {"plural": ""}])
+    assert (indexes(), len(memory)) == (before, 5)
+    memory.add(lexicon(50))
+    assert (indexes(), memory.check()) == (before, [])

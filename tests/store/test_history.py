@@ -4,6 +4,7 @@ import io
 from pathlib import Path
 
 import pytest
+from store_support import sql
 
 import exemplar_store
 from exemplar_store import InputError, NoMemoryError
@@ -114,6 +115,7 @@ def test_purged_text_is_gone_from_the_files(store, monkeypatch):
     memory.alter(add="dialect")
     memory.correct({"word": "secret word"}, {"word": "secret name"})
     memory.forget(label="secret name")
+    sql(store.location, "INSERT INTO es_saved VALUES (1, 'rw', 0, 1, CAST('secret' AS BLOB))")
     with monkeypatch.context() as stopped:
         stopped.setattr(Database, "scrub", lambda self: None)
         memory.forget(purge=True)

@@ -18,7 +18,7 @@ from hypothesis.stateful import (
 )
 
 import exemplar_store
-from exemplar_store.store import caching, firsts, tallies
+from exemplar_store.store import caching, firsts, reindexing, tallies
 
 CHOICES = {
     "word": ["", "Haus", "Wald", "Maus"],
@@ -209,6 +209,7 @@ def small_thresholds(monkeypatch):
     """Send a few rows down the paths that a large memory takes."""
     monkeypatch.setattr(caching, "_FEW_COUNTS", 0)
     monkeypatch.setattr(firsts, "_LOOK_AHEAD", 2)
+    monkeypatch.setattr(reindexing, "_LEAST_ROWS", 5)
     monkeypatch.setattr(tallies, "_VALUES_AT_ONCE", 20)
     monkeypatch.setattr("exemplar_store.core.limits.BATCH_CELLS", 70)
 
