@@ -109,7 +109,8 @@ def weights(query: Classifying, save: bool = False) -> FeatureWeights | CueWeigh
     from exemplar_store.models.mbl.ib1 import IB1
 
     if isinstance(model, IB1):
-        return FeatureWeights(*origin, [f.name for f in model.spec.features], model.weights.copy())
+        named = model.named_weights()
+        return FeatureWeights(*origin, list(named), np.array(list(named.values())))
     raise ModelError(f"{model.spec.name} has no weights. Use --model ib1, ndl or rw.")
 
 
