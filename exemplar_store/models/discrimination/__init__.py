@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from exemplar_store.models.discrimination.settings import ABSENT, ALPHAS, BINS, CUTS, RATE, optional
+from exemplar_store.models.discrimination.settings import ABSENT, ALPHAS, BINS, CUTS, RATE, complete
 from exemplar_store.models.options import Definition, Need, choice, real, whole
 
 if TYPE_CHECKING:
@@ -42,11 +42,12 @@ def _holds_out(spec: "Spec") -> bool:
 MODELS = {
     "ndl": Definition(
         "discrimination.ndl.NDL",
-        _SHARED | {"solver": optional(choice("dense", "iterative"))},
+        _SHARED | {"solver": choice("dense", "iterative")._replace(default=None)},
         "activation",
         _need,
         _holds_out,
         interactions=True,
+        complete=complete,
     ),
     "rw": Definition(
         "discrimination.rw.RescorlaWagner",
@@ -65,5 +66,6 @@ MODELS = {
         lambda spec: Need.EXEMPLARS,
         lambda spec: False,
         interactions=True,
+        complete=complete,
     ),
 }

@@ -9,7 +9,7 @@ import numpy as np
 from exemplar_store.core.arrays import Ints, Ragged, group_rows, offsets_of, row_keys, spans, sum_by
 from exemplar_store.core.evidence import Evidence
 from exemplar_store.core.vocabulary import Items
-from exemplar_store.models.discrimination.levels import Levels, check_options
+from exemplar_store.models.discrimination.levels import Levels, check_absent
 from exemplar_store.models.discrimination.room import require
 from exemplar_store.models.formula import Term
 from exemplar_store.models.spec import Spec
@@ -31,7 +31,7 @@ class Cues:
     """
 
     def __init__(self, spec: Spec, evidence: Evidence) -> None:
-        check_options(spec, evidence)
+        check_absent(spec, evidence)
         self._vocabulary, self._layout = evidence.vocabulary, evidence.layout
         self.levels = {feature: Levels(feature, spec, evidence) for feature in spec.features}
         self._main = [term[0] for term in spec.terms if len(term) == 1]

@@ -18,11 +18,11 @@ from exemplar_store.models.discrimination.factoring import (
     inverted,
     too_uneven,
 )
-from exemplar_store.models.discrimination.sums import ExactCounts, Matrix, dense, matrix_of
+from exemplar_store.models.discrimination.sums import ExactCounts, Matrix, dense, matrix_of, probes
 
 # A solution that may be further off than this is refined.
 _ACCURATE = 1e-11
-_REFINED = 1e-14
+_REFINED = 1e-12
 _MOST_REFINEMENTS = 60
 _COLUMNS_AT_ONCE = 256
 
@@ -122,6 +122,6 @@ class Equilibrium:
 
     def _measure_drift(self) -> float:
         """How far the inverse misses some solutions that are known beforehand."""
-        known = np.cos(np.arange(4.0 * len(self.basis)) ** 2).reshape(-1, 4)
+        known = probes(len(self.basis), 4)
         found = self.inverse.T @ (matrix_of(self._counts, self._shape, self.sparse) @ known)
-        return float(np.abs(found - known).max(initial=_REFINED))
+        return float(np.abs(found - known).max(initial=1e-15))

@@ -1,26 +1,30 @@
 """The minimum-norm solution of the Danks equations, by conjugate gradients on the sparse counts.
 
 Scaling by the cues' frequencies speeds the solution up, but leads to one that is not the smallest.
-A second run, unscaled and free of frequencies, takes away what no exemplar's activation needs.
+A second run takes away what no exemplar's activation needs. It is free of frequencies, and
+scales only the cues that depend on no others, since their weights are the same in every solution.
 """
-
-from functools import cached_property
 
 import numpy as np
 
-from exemplar_store.core.arrays import Floats, Ints, Ragged
+from exemplar_store.core.arrays import Bools, Floats, Ints, Ragged
 from exemplar_store.core.errors import ModelError
 from exemplar_store.core.patterns import Pairs
 from exemplar_store.core.progress import task
 from exemplar_store.models.discrimination.equations import Equations
-from exemplar_store.models.discrimination.sums import Matrix, dense, matrix_of
+from exemplar_store.models.discrimination.sums import ExactCounts, dense, matrix_of, probes
+
+TOLERANCE = 1e-9
+"""How closely a trial run has to find weights that are known beforehand."""
 
 # Of each equation, once it is divided by its cue's frequency.
 _RESIDUAL = 1e-14
-TOLERANCE = 1e-9
-"""How closely a trial run has to find weights that are known beforehand."""
+# Of an item's equations, unscaled: its activations are off by the residuals times the weights.
+_ITEM_RESIDUAL = 1e-12
 _MOST_STEPS = 10_000
 _COLUMNS_AT_ONCE = 32
+# The squared residual is worked out afresh each time it has fallen so far, so many times.
+_FALL, _RENEWALS = 1e-6, 3
 
 
 class NoConvergenceError(ModelError):
@@ -34,26 +38,27 @@ class NoConvergenceError(ModelError):
 
 class Iteration:
     def __init__(self, equations: Equations) -> None:
-        shape, cells = (equations.cues, equations.cues), equations.cue_cue
-        self._counts = matrix_of(cells, shape, sparse=True)
-        self._presence = matrix_of(cells._replace(counts=equations.presence), shape, sparse=True)
+        self._cues, cells = equations.cues, equations.cue_cue
         self._cue_outcome = matrix_of(equations.cue_outcome, equations[:2], sparse=True).tocsc()
-        self._steps = 0
+        self._counts = _Descent(cells, unscaled=np.zeros(self._cues, np.bool_))
         # A small residual alone would not show that the weights are right.
-        known = np.cos(np.arange(float(equations.cues)) ** 2)[:, None]
-        found = self._smallest(self._solve(self._counts @ known))
-        self.work = self._steps * self._counts.nnz
+        known = probes(self._cues, 1)
+        found = self._counts.solve(0 * known, like=known)
+        dependent = np.abs(found - known)[:, 0] > TOLERANCE / 10
+        self._presence = _Descent(cells._replace(counts=equations.presence), unscaled=dependent)
+        found = self._smallest(found)
+        self.work = (self._counts.steps + self._presence.steps) * len(cells.counts)
         """The multiplications that one outcome takes."""
         if np.abs(found - self._smallest(known)).max(initial=0) > TOLERANCE:
             raise NoConvergenceError
 
     def weights(self, outcomes: Ints) -> Floats:
-        weights = np.empty((self._counts.shape[0], len(outcomes)))
+        weights = np.empty((self._cues, len(outcomes)))
         with task("Solving") as advance:
             for start in range(0, len(outcomes), _COLUMNS_AT_ONCE):
                 columns = slice(start, start + _COLUMNS_AT_ONCE)
                 right = dense(self._cue_outcome[:, outcomes[columns]])
-                weights[:, columns] = self._smallest(self._solve(right))
+                weights[:, columns] = self._smallest(self._counts.solve(right))
                 advance(start / len(outcomes))
         return weights
 
@@ -61,53 +66,71 @@ class Iteration:
         """xᵀW as (M⁺x)ᵀN, which takes one solution for each item and not for each outcome."""
         activations = np.empty((cues.size, self._cue_outcome.shape[1]))
         cells = Pairs(cues.values, cues.owners, np.ones_like(cues.values))
-        items = matrix_of(cells, (self._counts.shape[0], cues.size), sparse=True)
+        items = matrix_of(cells, (self._cues, cues.size), sparse=True)
         for start in range(0, cues.size, _COLUMNS_AT_ONCE):
             rows = slice(start, start + _COLUMNS_AT_ONCE)
-            # An activation is off by the unscaled residual times the weights.
-            solved = self._solve(self._smallest(dense(items[:, rows])), TOLERANCE / 1_000)
+            right = self._smallest(dense(items[:, rows]))
+            solved = self._counts.solve(right, allowed=_ITEM_RESIDUAL)
             activations[rows] = (self._cue_outcome.T @ solved).T
         return activations
 
-    @cached_property
-    def _frequency(self) -> Floats:
-        frequency: Floats = self._counts.diagonal()[:, None]
-        return frequency
-
-    def _solve(self, right: Floats, allowed: float | None = None) -> Floats:
-        limits = _RESIDUAL * self._frequency if allowed is None else allowed
-        return self._descend(self._counts, right, 1 / self._frequency, limits)
-
     def _smallest(self, weights: Floats) -> Floats:
-        limits = _RESIDUAL * self._presence.diagonal()[:, None]
-        return self._descend(self._presence, self._presence @ weights, 1.0, limits)
+        return self._presence.solve(np.zeros_like(weights), like=weights)
 
-    def _descend(
-        self, matrix: Matrix, right: Floats, scale: Floats | float, limits: Floats | float
-    ) -> Floats:
-        """Conjugate gradients (Hestenes and Stiefel). Each column stops by its own residual."""
+
+class _Descent:
+    """Conjugate gradients (Hestenes and Stiefel) on a singular matrix of counts.
+
+    No step can remove the rounding error that a residual has in the null space, and chasing it
+    ruins the solution. So the residual is renewed exactly as it shrinks.
+    """
+
+    def __init__(self, cells: Pairs, unscaled: Bools) -> None:
+        size = len(unscaled)
+        self._matrix = matrix_of(cells, (size, size), sparse=True)
+        self._exact = ExactCounts(cells, (size, size), sparse=True)
+        self._diagonal: Floats = self._matrix.diagonal()[:, None]
+        self._scale = np.where(unscaled[:, None], 1, 1 / self._diagonal)
+        self.steps = 0
+
+    def solve(self, right: Floats, like: Floats | None = None, allowed: float = 0) -> Floats:
+        """Solve M·x = right + M·like. Each column goes its own way, and stops by itself."""
+        like = np.zeros(right.shape) if like is None else like
+        limits = allowed or _RESIDUAL * self._diagonal
         solved, columns = np.empty(right.shape), np.arange(right.shape[1])
         solution, direction = np.zeros(right.shape), np.zeros(right.shape)
-        residual, before = np.array(right, order="C"), np.ones(len(columns))
+        residual = np.ascontiguousarray(self._exact.residual(right, -like))
+        before = first = renewed = _dots(residual, residual * self._scale)
         for _ in range(_MOST_STEPS):
             if (done := (np.abs(residual) <= limits).all(axis=0)).any():
                 solved[:, columns[done]] = solution[:, done]
                 if done.all():
                     return solved
-                columns, before = columns[~done], before[~done]
-                solution, residual, direction = (
-                    vectors.compress(~done, axis=1) for vectors in (solution, residual, direction)
+                columns, before, renewed, solution, residual, direction = (
+                    each.compress(~done, axis=-1)
+                    for each in (columns, before, renewed, solution, residual, direction)
                 )
-            self._steps += 1
-            scaled = residual * scale
-            size = np.einsum("ij,ij->j", residual, scaled)
+            due = (before < _FALL * renewed) & (renewed > _FALL**_RENEWALS * first[columns])
+            if due.any():
+                own = columns[due]
+                residual[:, due] = self._exact.residual(
+                    right[:, own], solution[:, due] - like[:, own]
+                )
+                renewed = np.where(due, before, renewed)
+            self.steps += 1
+            scaled = residual * self._scale
+            size = _dots(residual, scaled)
             direction *= size / before
             direction += scaled
-            change = matrix @ direction
-            curvature = np.einsum("ij,ij->j", direction, change)
-            if not (curvature > 0).all():
+            change = self._matrix @ direction
+            if not ((curvature := _dots(direction, change)) > 0).all():
                 break
             solution += direction * (size / curvature)
             residual -= change * (size / curvature)
             before = size
         raise NoConvergenceError
+
+
+def _dots(left: Floats, right: Floats) -> Floats:
+    dots: Floats = np.einsum("ij,ij->j", left, right)
+    return dots

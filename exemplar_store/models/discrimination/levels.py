@@ -11,10 +11,8 @@ from exemplar_store.core.errors import ModelError
 from exemplar_store.core.evidence import Evidence
 from exemplar_store.core.layout import Column
 from exemplar_store.models.discrimination.settings import members
-from exemplar_store.models.options import unquoted
+from exemplar_store.models.options import quoted, unquoted
 from exemplar_store.models.spec import Spec
-
-_BINS = 2
 
 
 class Bins(NamedTuple):
@@ -62,8 +60,8 @@ class Levels:
             cuts = np.array(list(map(float, members(given))))
             names = _intervals([-np.inf, *cuts.tolist(), np.inf], ")")
         else:
-            count = spec.of_feature("bins", self.feature) or spec.options.get("bins") or _BINS
-            cuts, names = _quantiles(numbers, self.frequency, int(count))
+            count = int(spec[f"bins.{quoted(self.feature.name)}"])
+            cuts, names = _quantiles(numbers, self.frequency, count)
         bins = np.searchsorted(cuts, numbers, side="right")
         frequency = sum_by(bins, self.frequency, len(names))
         used = frequency > 0
@@ -72,21 +70,9 @@ class Levels:
         self.frequency = frequency[used]
 
 
-def check_options(spec: Spec, evidence: Evidence) -> None:
-    """An option that can do nothing is most likely a slip."""
-    ids, binned = evidence.vocabulary.ids, False
-    for feature in spec.features:
-        bins, cuts = (spec.of_feature(key, feature) for key in ("bins", "cuts"))
-        if (bins or cuts) and not feature.numeric:
-            raise ModelError(
-                f"Only numbers have bins, and {feature.name!r} holds symbols. Change that with "
-                "`exemplar alter --numeric`."
-            )
-        if bins and cuts:
-            raise ModelError(f"Give either bins or cuts for {feature.name!r}, not both.")
-        binned |= feature.numeric and not (bins or cuts)
-    if "bins" in spec.options and not binned:
-        raise ModelError("bins= is for numeric features, and none is left for it. Leave it out.")
+def check_absent(spec: Spec, evidence: Evidence) -> None:
+    """A value that was never stored is most likely a slip."""
+    ids = evidence.vocabulary.ids
     lists = [(spec.options.get("absent"), spec.features)]
     lists += [(spec.of_feature("absent", feature), (feature,)) for feature in spec.features]
     for listed, features in lists:

@@ -51,8 +51,6 @@ class NDL(Network):
         cues, shape = self.cues.of(events, repeats), (len(self.cues), len(self.outcomes))
         self._equations = from_events(cues, self.outcomes_of(events), frequency, shape)
         if repeats:
-            if self._solver == "iterative":
-                raise ModelError("duplicates=keep has only the dense solver. Leave solver out.")
             self._solved = solve_with_repeats(self._equations, cues, frequency)
 
     @property

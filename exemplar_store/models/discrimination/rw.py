@@ -32,8 +32,6 @@ class RescorlaWagner(Network):
     ) -> None:
         """Learn from all the exemplars, or go on from a state with those that came after it."""
         super().__init__(spec, evidence)
-        if spec["seed"] != "0" and spec["order"] == "arrival":
-            raise ModelError("The seed is for shuffling. Add order=shuffled, or leave it out.")
         self.sums_repeats = spec["duplicates"] == "keep"
         if resumed:
             earlier, exemplars = resumed

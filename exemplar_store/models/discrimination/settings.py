@@ -1,18 +1,15 @@
 """The options that say what is a cue, and how salient it is."""
 
 import re
+from collections.abc import Mapping, Sequence
 
 from exemplar_store.core.errors import ModelError
-from exemplar_store.core.layout import Layout
+from exemplar_store.core.layout import Column, Layout
 from exemplar_store.models.options import Option, quoted, real, unquoted, whole
 
 RATE = real(0.1, least=0, most=1)
 
 _MEMBER = r"(?:`[^`]*`|[^|`])+"
-
-
-def optional(option: Option) -> Option:
-    return option._replace(default=None)
 
 
 def members(text: str | None) -> list[str]:
@@ -24,6 +21,30 @@ def saliences(text: str | None) -> list[tuple[str, str]]:
     """The cues and rates of `cue:0.2|cue:0.05`."""
     parts = (member.rpartition(":") for member in members(text))
     return [(unquoted(cue.strip()), rate.strip()) for cue, _, rate in parts]
+
+
+def complete(options: Mapping[str, str], features: Sequence[Column]) -> Mapping[str, str]:
+    """Spell out the bins of each numeric feature, and refuse the options that can do nothing."""
+    if options.get("order") == "arrival" and options["seed"] != "0":
+        raise ModelError("The seed is for shuffling. Add order=shuffled, or leave it out.")
+    if options["duplicates"] == "keep" and options.get("solver") == "iterative":
+        raise ModelError("duplicates=keep has only the dense solver. Leave solver out.")
+    implied = {}
+    for feature in features:
+        bins, cuts = (f"{key}.{quoted(feature.name)}" for key in ("bins", "cuts"))
+        given = (bins in options) + (cuts in options)
+        if given and not feature.numeric:
+            raise ModelError(
+                f"Only numbers have bins, and {feature.name!r} holds symbols. Change that with "
+                "`exemplar alter --numeric`."
+            )
+        if given > 1:
+            raise ModelError(f"Give either bins or cuts for {feature.name!r}, not both.")
+        if feature.numeric and not given:
+            implied[bins] = options.get("bins", "2")
+    if "bins" in options and not implied:
+        raise ModelError("bins= is for numeric features, and none is left for it. Leave it out.")
+    return {key: value for key, value in options.items() if key != "bins"} | implied
 
 
 def _check_list(key: str, value: str, example: str) -> None:

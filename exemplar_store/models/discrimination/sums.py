@@ -46,6 +46,11 @@ def dense(matrix: Matrix) -> Floats:
     return array
 
 
+def probes(rows: int, columns: int) -> Floats:
+    """Numbers between -1 and 1 in no pattern, without the cost of importing `numpy.random`."""
+    return np.cos(np.arange(float(rows * columns)) ** 2).reshape(rows, columns)
+
+
 class ExactCounts:
     """A matrix of counts that gives residuals with no loss from cancellation.
 
