@@ -20,12 +20,14 @@ from exemplar_store.models.kernels import checkpoint
 
 _FIRST_NODES = 2**12
 _CLAUSES_PER_NODE = 16
+# The steps of the limit that allow room for one node. So the limit bounds memory too.
+_STEPS_FOR_ROOM = 1_500
 # Calls start short, so that a small job stays interpreted, and end soon enough for Ctrl-C.
 _FIRST_CALL, _LONGEST_CALL = 400_000, 50_000_000
 
 
 def pointers(subcontexts: Subcontexts, quadratic: bool, limit: int) -> Array | None:
-    """The same as the lattice gives, or None if that takes more steps than the limit."""
+    """The same as the lattice gives, or None if that needs more than the limit allows."""
     varying = subcontexts.varying
     mismatches = ~subcontexts.matches[varying]
     order = np.argsort(mismatches.sum(axis=0), kind="stable")
@@ -57,7 +59,9 @@ def _count(problem: Problem, sets: Ints, limit: int) -> bool:
     while diagram.state[SUBCONTEXT] < len(sets) and diagram.state[STEPS] <= limit:
         checkpoint()
         if diagram.state[FULL]:
-            # Begin again with more room. Steps are counted afresh, so room decides no refusal.
+            if 4 * len(diagram.nodes) * _STEPS_FOR_ROOM > limit:
+                return False
+            # Begin again with more room, and count the steps afresh.
             diagram = _empty(sets, 4 * len(diagram.nodes))
             problem.pointers[:] = 0
         count = count_supracontexts.for_job(call)

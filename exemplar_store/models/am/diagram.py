@@ -27,7 +27,7 @@ _NEVER, _ALWAYS = 0, 1
 CELLS = 9
 STEPS, SUBCONTEXT, FULL, _NODES, _USED, _OPEN, _CLOSED, _PARTNERS, _WEIGHED = range(CELLS)
 
-# So charged, the work limit bounds memory too.
+# What is charged for each part of the work, so that a step takes about as long in all.
 _STEPS_PER_NODE = 150
 _STEPS_PER_CLAUSE = 12
 _BITS = 62

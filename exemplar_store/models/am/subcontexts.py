@@ -86,12 +86,14 @@ class Comparison(NamedTuple):
         matches, amounts = self.matches(rows.columns, item), rows.amounts.copy()
         if self.without_given:
             amounts[matches[self.active(item)].all(axis=0)] = 0
+        taking_part = amounts > 0
         if own:
-            twins = np.flatnonzero(matches[self.comparable(item)].all(axis=0))
-            for twin in twins[rows.outcomes[twins] == own_outcome].tolist():
-                taken = min(own, amounts[twin])
-                amounts[twin], own = amounts[twin] - taken, own - taken
-        present = np.flatnonzero(amounts)
+            # Rows that the model cannot tell from the item's own stay or go together.
+            twins = matches[self.comparable(item)].all(axis=0) & (rows.outcomes == own_outcome)
+            left = amounts[twins].sum() - own
+            amounts[twins], taking_part[twins] = 0, left > 0
+            amounts[twins.argmax()] = left
+        present = np.flatnonzero(taking_part)
         sample, homes = _distinct(packed(matches).take(present, axis=1))
         outcomes, amounts = rows.outcomes[present], amounts[present]
         kinds = outcomes[sample]
