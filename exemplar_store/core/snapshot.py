@@ -35,8 +35,8 @@ class Snapshot(Evidence):
         self._exemplars: Exemplars | None = None
 
     @classmethod
-    def of_exemplars(cls, exemplars: Exemplars) -> "Snapshot":
-        snapshot = cls.of(exemplars.layout, exemplars.vocabulary, exemplars.counted())
+    def of_exemplars(cls, exemplars: Exemplars, counts: Counts | None = None) -> "Snapshot":
+        snapshot = cls.of(exemplars.layout, exemplars.vocabulary, exemplars.counted(), counts)
         snapshot._exemplars = exemplars
         return snapshot
 

@@ -40,11 +40,13 @@ def snapshot_for(access: Access, view: View, spec: Spec, items: int) -> Snapshot
     cache = access.cache(view)
 
     def load() -> Snapshot:
-        if view.head.is_latest and not spec.by_type and spec.need < Need.EXEMPLARS:
+        counted = view.head.is_latest and not spec.by_type
+        if counted and spec.need < Need.EXEMPLARS:
             return cache.snapshot(view)
+        counts = cache.snapshot(view).counts if counted else None
         key = ("snapshot", spec.by_type, spec.options.get("exemplar_weights"))
         return cache.derived(
-            view, key, lambda: Snapshot.of_exemplars(exemplars_for(access, view, spec))
+            view, key, lambda: Snapshot.of_exemplars(exemplars_for(access, view, spec), counts)
         )
 
     # Rescorla-Wagner's kernel runs over the memory, however few the items are.
