@@ -98,8 +98,9 @@ class GCM(IB1):
         totals = np.cumsum(weights, axis=-1)[..., -1:]
         return weights / np.where(totals > 0, totals, 1)
 
-    def rows_read(self, rows: int) -> int:
-        return 3 * rows
+    @property
+    def exhaustive(self) -> bool:
+        return True
 
     def score(self, evidence: Evidence, items: Items, held_out: HeldOut) -> Scorer:
         scorer = super().score(evidence, items, held_out)

@@ -56,7 +56,7 @@ class IB1(Classifier):
         self.levels: Ints = np.lexsort((-per_value, -self.weights))
         """The trie's order. Heavy features first prune the most."""
         self._profiler = None
-        if any(feature.metric != "overlap" for feature in self.features):
+        if "metric" in spec.options and any(f.metric != "overlap" for f in self.features):
             self._profiler = Profiler(spec, self.features, self.values)
         self._exemplar_weights = None
         if "exemplar_weights" in spec.options:
@@ -77,13 +77,18 @@ class IB1(Classifier):
             widens_shortcut=not exact,
         )
 
+    @property
+    def exhaustive(self) -> bool:
+        """Whether a search has to read every row."""
+        return self.features[0].metric in BY_VECTOR
+
     def named_weights(self) -> dict[str, float]:
         """By feature, and for a binary feature by `feature=value`."""
         named = {}
         for place, feature in enumerate(self.features):
             name = feature.column.name
             if self._profiler and feature.metric == "binary":
-                weights = self._profiler.value_weights(feature).tolist()
+                weights = (self._profiler.value_weights(feature) * self.weights[place]).tolist()
                 for value, weight in zip(feature.ids.tolist(), weights, strict=True):
                     named[f"{name}={self.values.text(place, value)}"] = weight
             else:
@@ -94,7 +99,10 @@ class IB1(Classifier):
         nothing = Coded(np.zeros((0, len(self.features)), np.int32), ())
         for lookup in self.lookups(evidence, nothing.codes):
             space = self.space(self.trie(lookup.table, self.levels), lookup.delta, self.order)
-            self.poll(space, nothing, HeldOut.nothing(0), self.weights[None]).warm(size)
+            self.warm(self.poll(space, nothing, HeldOut.nothing(0), self.weights[None]), size)
+
+    def warm(self, empty: Poll, size: int) -> None:
+        empty.warm(size)
 
     def score(self, evidence: Evidence, items: Items, held_out: HeldOut) -> Scorer:
         codes, novel = self.values.coded(items)
@@ -179,7 +187,7 @@ class IB1(Classifier):
     def trie(self, table: Table, levels: Ints) -> Trie:
         # Any order of levels gives IB1's answers, so a trie outlives the weights that shaped it.
         given = tuple(feature.given_weight for feature in self.features)
-        return Trie.kept(table, levels, key=(self._method, given))
+        return Trie.kept(table, levels, (self._method, given), flat=self.exhaustive)
 
     def space(self, trie: Trie, delta: Table, order: Ints) -> Space:
         stretch = 1.0
@@ -219,14 +227,11 @@ class IB1(Classifier):
             held_out.frequency,
             own_weights,
         )
-        steps = len(levels) * (self.rows_read(len(space.trie.rows.codes)) + len(space.delta.codes))
+        rows = len(space.trie.rows.codes)
+        if not self.exhaustive:
+            rows = min(rows, (200 if metrics is None else 500) * self.rule.k)
+        steps = len(levels) * (rows + len(space.delta.codes))
         return Poll(chosen, self.kernel, space, metrics, queries, self.rule, steps)
-
-    def rows_read(self, rows: int) -> int:
-        """Roughly how many of a table's rows the search for one item comes to."""
-        if self.features[0].metric in BY_VECTOR:
-            return rows
-        return min(rows, (200 if self._profiler is None else 1_000) * self.rule.k)
 
     def _diversified(self, weights: Floats) -> Floats:
         if "diversify" not in self.spec.options:

@@ -218,7 +218,7 @@ def _walk(
         else:
             for row in range(~start, end):
                 rough = so_far
-                for deeper in range(level, len(codes)):
+                for deeper in range(level, len(codes) if node else 0):
                     value = rows.codes[row, deeper]
                     rough += weights[deeper] * difference(
                         metrics, memo, probes, codes, deeper, value

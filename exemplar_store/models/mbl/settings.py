@@ -88,15 +88,19 @@ def complete(given: Mapping[str, str], features: Sequence[Column]) -> dict[str, 
 
     unweighted = any(f"weight.{quoted(feature.name)}" not in options for feature in features)
     weighs = unweighted and options.get("weighting") != "none"
-    numeric = any(metric in BY_NUMBER + BY_VECTOR for metric in metrics)
+    binned = weighs and any(
+        metric in BY_NUMBER + BY_VECTOR and f"weight.{quoted(feature.name)}" not in options
+        for feature, metric in zip(features, metrics, strict=True)
+    )
     by_outcomes = any(metric in BY_OUTCOMES for metric in metrics)
-    counts = weighs or by_outcomes or any(metric in BY_NUMBER for metric in metrics)
+    ranged = "metric" in options and any(metric in BY_NUMBER for metric in metrics)
+    counts = weighs or by_outcomes or ranged
     exponential = options.get("decay") == "exponential"
     for key, default, applies, where in (
         ("weighting", "gr", unweighted, "where some feature has no weight.COL"),
         ("threshold", "1", by_outcomes, "to the metrics mvdm, jeffrey and js"),
-        ("bins", "20", numeric and unweighted, "to numeric features without a weight.COL"),
-        ("binning", "timbl", numeric and unweighted, "to numeric features without a weight.COL"),
+        ("bins", "20", binned, "to numeric features whose weights are computed"),
+        ("binning", "timbl", binned, "to numeric features whose weights are computed"),
         ("alpha", "1", exponential, "with decay=exponential"),
         ("beta", "1", exponential, "with decay=exponential"),
         ("seed", "0", "ties" in options, "with ties=random"),

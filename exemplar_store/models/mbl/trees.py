@@ -52,6 +52,10 @@ class Tree(IB1):
     def trie(self, table: Table, levels: Ints) -> Trie:
         return Trie.kept(table, levels, key=levels.tobytes())
 
+    def warm(self, empty: Poll, size: int) -> None:
+        super().warm(empty, size)
+        Paths.of(empty.space.trie.rows, empty.queries.codes)
+
     def polls(self, lookup: Lookup, items: Coded, held_out: HeldOut) -> Iterator[Poll]:
         weights = self.weights_without(items, held_out)
         # Holding an entry out can change which of two features comes first.
@@ -86,6 +90,10 @@ class IGTree(Tree):
     def lookups(self, evidence: Evidence, codes: Ints) -> Iterator[Lookup]:
         assert isinstance(evidence, Snapshot)
         return super().lookups(evidence.merged, codes)
+
+    def warm(self, empty: Poll, size: int) -> None:
+        super().warm(empty, size)
+        self._leaves(empty)
 
     def branches(self, poll: Poll, paths: Paths, matched: Ints) -> Iterator[Poll]:
         """Prune as TiMBL does: a node goes if every leaf under it agrees with the node's parent."""

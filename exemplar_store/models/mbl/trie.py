@@ -37,22 +37,23 @@ class Trie(NamedTuple):
     """Each node's range of children, or for a leaf its range of rows with the start inverted."""
 
     @classmethod
-    def kept(cls, table: Table, levels: Ints, key: object) -> "Trie":
+    def kept(cls, table: Table, levels: Ints, key: object, flat: bool = False) -> "Trie":
         """The table's trie of this key, built with these levels if there is none yet."""
         tries: dict[object, Trie] = table.indexes.setdefault("tries", {})
-        if (trie := tries.get(key)) is None:
+        if (trie := tries.get((key, flat))) is None:
             if len(tries) >= _TRIES_KEPT:
                 tries.clear()
-            trie = tries[key] = cls.of(Rows.of(table, levels), levels)
+            trie = tries[key, flat] = cls.of(Rows.of(table, levels), levels, flat)
         return trie
 
     @classmethod
-    def of(cls, rows: Rows, levels: Ints) -> "Trie":
+    def of(cls, rows: Rows, levels: Ints, flat: bool = False) -> "Trie":
+        """A `flat` one is a single leaf, for searches that can prune nothing."""
         starts, ends = np.array([0]), np.array([len(rows.outcomes)])
         values: list[Ints] = [np.zeros(1, np.int32)]
         below = []
         nodes = 1
-        for level in range(len(levels)):
+        for level in range(0 if flat else len(levels)):
             inner = ends - starts > _BUCKET
             lengths = (ends - starts)[inner]
             inside, bounds = spans(starts[inner], lengths), offsets_of(lengths)

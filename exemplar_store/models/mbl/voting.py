@@ -86,7 +86,7 @@ def _factor(rule: Rule, distance: float, nearest: float, furthest: float) -> flo
     """inverse: 1/(d + ε). linear: (furthest − d)/(furthest − nearest). exponential: exp(−α·d^β)."""
     if rule.decay == _INVERSE:
         return 1 / (max(distance, 0.0) + EPSILON)
-    if rule.decay == _LINEAR and distance != nearest:
+    if rule.decay == _LINEAR and nearest < distance <= furthest:
         return (furthest - distance) / (furthest - nearest)
     if rule.decay == EXPONENTIAL:
         factor = exp(-rule.alpha * max(distance, 0.0) ** rule.beta)
