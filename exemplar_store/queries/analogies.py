@@ -1,4 +1,4 @@
-"""A whole run of Analogical Modeling as three tidy tables. Its manual page lists the columns."""
+"""A whole run of Analogical Modeling as three tidy tables. The manual explains the columns."""
 
 import os
 from collections.abc import Callable, Iterator

@@ -19,6 +19,8 @@ WORK_LIMIT = 2_000
 
 # Up to here the lattice takes no longer than setting up the counter does.
 _NARROW = 13
+# A guess, high enough that each wide item is a chunk of its own, and a refusal waits for no other.
+_WIDE_STEPS = 50_000_000
 # About so many compiled steps take as long as one interpreted step.
 _COMPILED_SPEED = 400
 
@@ -101,7 +103,7 @@ class Counting(NamedTuple):
         if found is None:
             raise LimitError(
                 f"Exact scores for an item with {len(subcontexts.sizes):,} subcontexts over "
-                f"{width} features take more than AML's work limit of {self.work_limit:,} million "
+                f"{width} features are past AML's work limit of {self.work_limit:,} million "
                 f"steps. Raise it with aml:work_limit={10 * self.work_limit}, or choose fewer "
                 f"features with aml:features=a+b; up to {lattice.MOST_FEATURES} are never refused."
             )
@@ -111,6 +113,8 @@ class Counting(NamedTuple):
 def _cost(rows: Rows) -> int:
     """The steps for one item on its own."""
     width = len(rows.columns)
+    if width > lattice.MOST_FEATURES:
+        return _WIDE_STEPS
     return 150_000 + len(rows) * (width + 20) + lattice.cost(min(width, _NARROW + 2))
 
 
