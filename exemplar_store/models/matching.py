@@ -1,8 +1,7 @@
-"""What IB1 and AML share: both compare an item with each exemplar, feature by feature."""
+"""Models that ask only which features of each exemplar match an item, as AML does."""
 
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -25,8 +24,6 @@ class Matcher(Classifier):
                     "each column. Use --model ndl, or leave a feature out with features=.-NAME."
                 )
         self.wildcards: Ints = np.full(len(spec.features), NO_VALUE, np.int32)
-        self.sort_order: Sequence[int] = range(len(spec.features))
-        """The features by which to sort items, so that neighbours in time share cache lines."""
 
     @abstractmethod
     def score_against(self, lookup: Lookup, codes: Ints, held_out: HeldOut) -> Scores: ...
@@ -46,9 +43,8 @@ class Matcher(Classifier):
 
     def score(self, evidence: Evidence, items: Items, held_out: HeldOut) -> Scorer:
         codes = self.codes(items.values)
-        columns = [codes[:, place] for place in self.sort_order]
         distinct, groups = group_rows(
-            [*columns, held_out.outcomes, held_out.frequency, held_out.entries], len(codes)
+            [*codes.T, held_out.outcomes, held_out.frequency, held_out.entries], len(codes)
         )
         codes, held_out = codes.take(distinct, axis=0), held_out.take(distinct)
         scores = Scores.stack(
