@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain, combinations
 from math import comb
 
@@ -97,8 +97,8 @@ class _Parser:
         terms: _Terms = set()
         sign: str | None = self._take("+", "-") or "+"
         while sign:
-            operand = self._product(depth)
-            terms = terms - operand if sign == "-" else self._bounded(chain(terms, operand))
+            (terms.difference_update if sign == "-" else terms.update)(self._product(depth))
+            self._check_size(len(terms))
             sign = self._take("+", "-")
         return terms
 
@@ -106,7 +106,7 @@ class _Parser:
         terms = self._interaction(depth)
         while self._take("*"):
             operand = self._interaction(depth)
-            terms = self._bounded(chain(terms, operand, self._crossed(terms, operand)))
+            terms |= operand | self._crossed(terms, operand)
         return terms
 
     def _interaction(self, depth: int) -> _Terms:
@@ -116,14 +116,15 @@ class _Parser:
         return terms
 
     def _power(self, depth: int) -> _Terms:
-        terms = newest = base = self._atom(depth)
+        base = self._atom(depth)
         if not self._take("^"):
-            return terms
+            return base
         if not (self._tokens and re.fullmatch("[1-9][0-9]{0,3}", self._tokens[-1])):
             raise self._unreadable()
+        terms, newest = set(base), base
         for _ in range(int(self._tokens.pop()) - 1):
             newest = self._crossed(newest, base) - terms
-            terms = self._bounded(chain(terms, newest))
+            terms |= newest
         return terms
 
     def _atom(self, depth: int) -> _Terms:
@@ -142,18 +143,16 @@ class _Parser:
         return self._tokens.pop() if self._tokens and self._tokens[-1] in operators else None
 
     def _crossed(self, left: _Terms, right: _Terms) -> _Terms:
-        return self._bounded(one | other for one in left for other in right)
+        # Many products coincide, so there may be more of them than of terms.
+        self._check_size(len(left) * len(right) // 20)
+        return {one | other for one in left for other in right}
 
-    def _bounded(self, terms: Iterable[frozenset[int]]) -> _Terms:
-        distinct: _Terms = set()
-        for term in terms:
-            distinct.add(term)
-            if len(distinct) > MOST_TERMS:
-                raise ModelError(
-                    f"The formula {self._formula!r} has more than {MOST_TERMS:,} terms. "
-                    "Cross fewer features."
-                )
-        return distinct
+    def _check_size(self, size: int) -> None:
+        if size > MOST_TERMS:
+            raise ModelError(
+                f"The formula {self._formula!r} has more than {MOST_TERMS:,} terms. "
+                "Cross fewer features."
+            )
 
     def _unreadable(self) -> ModelError:
         return ModelError(

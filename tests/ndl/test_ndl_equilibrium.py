@@ -64,6 +64,13 @@ def test_leave_one_out_holds_out_every_token_of_an_entry(store, frequency):
         )
 
 
+def test_a_misjudged_rank_is_an_error_and_not_a_wrong_answer(store, monkeypatch):
+    monkeypatch.setattr(dense, "independent", lambda gram: (np.arange(len(gram)), np.arange(0)))
+    for seed in range(5):
+        with pytest.raises(ModelError, match="cannot be solved accurately"):
+            remember(store, random_events(seed), f"m{seed}").weights("ndl")
+
+
 def test_repeated_cues_enter_the_equations_as_in_r(store):
     events = [Event(["a", "a", "b"], ["x"], 3), Event(["b"], ["y"], 2), Event(["a"], ["y"], 1)]
     expected = np.linalg.solve([[7, 6], [6, 5]], [[6, 1], [3, 2]])

@@ -107,6 +107,15 @@ def test_where_new_events_change_the_past_the_weights_serve_until_then(store, le
     assert found == uninterrupted(store, memory, model)
 
 
+def test_a_correction_keeps_its_place_among_the_events(store):
+    memory = store.ingest(
+        "table", [row | {"id": n} for n, row in enumerate(ROWS)], label="id", outcome="y"
+    )
+    memory.correct({"id": 3}, NEW)
+    whole = store.ingest("whole", [*ROWS[:3], NEW, *ROWS[4:]])
+    assert weights_of(memory, "rw") == weights_of(whole, "rw")
+
+
 def test_each_model_has_its_own_weights_whatever_its_probabilities(store, learned):
     memory = store.ingest("table", ROWS, numeric=["x"])
     memory.weights(MODEL, save=True)

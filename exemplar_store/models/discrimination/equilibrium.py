@@ -16,7 +16,7 @@ from exemplar_store.models.discrimination.factoring import (
     FEW_CUES,
     independent,
     inverted,
-    too_uneven,
+    unsolvable,
 )
 from exemplar_store.models.discrimination.sums import ExactCounts, Matrix, dense, matrix_of, probes
 
@@ -93,7 +93,7 @@ class Equilibrium:
             left = np.abs(correction).max(axis=0, initial=0) * min(1, self._drift)
             if (left <= _REFINED * np.abs(solution).max(axis=0, initial=0)).all():
                 return solution
-        raise too_uneven()
+        raise unsolvable()
 
     def smallest(self, solution: Floats) -> Floats:
         """The smallest weights on all the cues that activate as these on the basis do."""
@@ -121,7 +121,12 @@ class Equilibrium:
         return dependence, inverted(gram)
 
     def _measure_drift(self) -> float:
-        """How far the inverse misses some solutions that are known beforehand."""
+        """How far the inverse misses known solutions. Refining has to find them in the end."""
         known = probes(len(self.basis), 4)
-        found = self.inverse.T @ (matrix_of(self._counts, self._shape, self.sparse) @ known)
-        return float(np.abs(found - known).max(initial=1e-15))
+        error = self.inverse.T @ (matrix_of(self._counts, self._shape, self.sparse) @ known) - known
+        drift = float(np.abs(error).max(initial=1e-15))
+        for _ in range(_MOST_REFINEMENTS):
+            if np.abs(error).max(initial=0) <= _ACCURATE:
+                return drift
+            error += self.inverse.T @ self.exact.residual(0 * error, error)
+        raise unsolvable()

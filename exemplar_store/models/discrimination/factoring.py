@@ -7,8 +7,8 @@ from exemplar_store.core.errors import ModelError
 
 # Up to this many cues, NumPy is done before SciPy would have been imported.
 FEW_CUES = 900
-# Relative to a unit diagonal. Rounding noise is near 1e-14, and real structure far above this.
-_NEGLIGIBLE = 1e-10
+# Relative to a unit diagonal. Rounding noise is near 1e-15, and letter trigrams go down to 1e-7.
+_NEGLIGIBLE = 1e-12
 _ROWS_AT_ONCE = 256
 
 
@@ -37,16 +37,16 @@ def inverted(matrix: Floats) -> Floats:
     try:
         inverse = _inverted_in_place(matrix) if len(matrix) > FEW_CUES else np.linalg.inv(matrix)
     except np.linalg.LinAlgError:
-        raise too_uneven() from None
+        raise unsolvable() from None
     inverse *= scale
     inverse *= scale[:, None]
     return inverse.astype(np.float64, copy=False)
 
 
-def too_uneven() -> ModelError:
+def unsolvable() -> ModelError:
     return ModelError(
-        "The frequencies are too uneven for the Danks equations to be solved accurately. "
-        "Scale the largest down, or use frequency=type."
+        "The Danks equations cannot be solved accurately, since the frequencies are very uneven "
+        "or some cues nearly depend on others. Use frequency=type, fewer cues, or the model rw."
     )
 
 

@@ -148,7 +148,14 @@ def learn_events(
         present = cues[cue_offsets[event] : cue_ends[event]]
         for place in range(width):
             activation[place] = 0.0
-        for cue in present:
+        # Four rows at a time keep more reads in flight, and most of the wait is for memory.
+        fours = len(present) - len(present) % 4
+        for start in range(0, fours, 4):
+            a, b, c, d = present[start : start + 4]
+            for place in range(width):
+                two = weights[a, place] + weights[b, place]
+                activation[place] += two + (weights[c, place] + weights[d, place])
+        for cue in present[fours:]:
             for place in range(width):
                 activation[place] += weights[cue, place]
         for place in range(width):

@@ -66,7 +66,7 @@ class NDL(Network):
 
     def prepare(self, evidence: Evidence, size: int) -> None:
         if self._equations.cues <= _DENSE_CUES and size >= len(self.outcomes):
-            self._solved = self.weights
+            _ = self.weights
 
     def activations(self, items: Items, held_out: HeldOut) -> Activations:
         size = items.values.size

@@ -74,10 +74,8 @@ class Network(Classifier):
     def explain(
         self, evidence: Evidence, item: Items, held_out: HeldOut, describe: Describe
     ) -> Json:
-        cues, outcomes = (
-            self.cues.of(item, self.sums_repeats).values,
-            self._leading(evidence, item, held_out),
-        )
+        cues = self.cues.of(item, self.sums_repeats).values
+        outcomes = self._leading(evidence, item, held_out)
         names = self.vocabulary.names(self.outcomes[outcomes])
         parts = zip(
             cues.tolist(),

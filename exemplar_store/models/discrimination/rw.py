@@ -39,23 +39,13 @@ class RescorlaWagner(Network):
         else:
             assert isinstance(evidence, Snapshot)
             exemplars = evidence.exemplars
-        known = dict(self.cues.interactions)
-        # A selection of exemplars keeps the patterns of them all.
-        patterns = exemplars.counted()
-        distinct = Items(patterns.keep(patterns.frequency > 0).values)
-        self.cues.meet(distinct, patterns.frequency[patterns.frequency > 0])
-        self._events = Events(
-            self.cues.of(distinct, self.sums_repeats),
-            self.outcomes_of(distinct),
-            (np.cumsum(patterns.frequency > 0) - 1)[exemplars.rows[exemplars.frequency > 0]],
-            exemplars.frequency[exemplars.frequency > 0],
+        known = list(self.cues.interactions.values())
+        self._events = self._meet(exemplars)
+        self._alphas = self._saliences()
+        self._start = (
+            (self._places(earlier["sizes"], known), earlier["weights"]) if resumed else None
         )
         cues, outcomes = len(self.cues), len(self.outcomes)
-        self._alphas = self._saliences()
-        self._start = None
-        if resumed:
-            places = self._places(earlier["sizes"], list(known.values()))
-            self._start = places, earlier["weights"]
         require(
             8 * cues * (outcomes + 512), f"The weights of {cues:,} cues to {outcomes:,} outcomes"
         )
@@ -76,7 +66,7 @@ class RescorlaWagner(Network):
         return Network.tolerance * min(1, largest(self.weights))
 
     def prepare(self, evidence: Evidence, size: int) -> None:
-        self.weights = self.weights
+        _ = self.weights
 
     def trace(self, pairs: Sequence[tuple[int, int]]) -> Floats:
         """The weights from some cues to some outcomes, a column each, after every event."""
@@ -98,6 +88,19 @@ class RescorlaWagner(Network):
         for place, cues in enumerate(self.cues.interactions.values()):
             state[f"term{place}"] = np.column_stack(cues)
         return state
+
+    def _meet(self, exemplars: Exemplars) -> Events:
+        # A selection of exemplars keeps the patterns of them all.
+        patterns = exemplars.counted()
+        used = patterns.frequency > 0
+        distinct = Items(patterns.keep(used).values)
+        self.cues.meet(distinct, patterns.frequency[used])
+        return Events(
+            self.cues.of(distinct, self.sums_repeats),
+            self.outcomes_of(distinct),
+            (np.cumsum(used) - 1)[exemplars.rows],
+            exemplars.frequency,
+        )
 
     def _recall(self, earlier: State) -> None:
         if not np.array_equal(earlier["bins"], self._bins()):

@@ -34,11 +34,8 @@ def matrix_of(cells: Pairs, shape: tuple[int, int], sparse: bool) -> Matrix:
 
         return csr_array((cells.counts.astype(float), (cells.left, cells.right)), shape)
     places = cells.left.astype(np.int64) * shape[1] + cells.right
-    return (
-        np.bincount(places, cells.counts, shape[0] * shape[1])
-        .astype(float, copy=False)
-        .reshape(shape)
-    )
+    sums = np.bincount(places, cells.counts, shape[0] * shape[1])
+    return np.asarray(sums, np.float64).reshape(shape)
 
 
 def dense(matrix: Matrix) -> Floats:
