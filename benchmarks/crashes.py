@@ -12,6 +12,7 @@ import os
 import random
 import resource
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -91,6 +92,8 @@ class Command:
         return path.read_text() if path.exists() else ""
 
     def _run(self, arguments, stream, file_bytes):
+        # A shell's background job inherits deafness to Ctrl-C.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         sys.argv = ["exemplar", *arguments, "--format", "jsonl"]
         sys.stdout, sys.stderr = ((self._output / name).open("w", 1) for name in ("out", "err"))
         if stream:
@@ -182,7 +185,7 @@ def kill_writers(location, folder, kills, seed=0):
         command.await_write()
         time.sleep(rng.uniform(0, patience[kind]))
         command.process.kill()
-        if killed := command.finish() == -9:
+        if killed := command.finish() == -signal.SIGKILL:
             tally[kind, "inside" if command.is_writing else "outside"] += 1
         assert killed or command.process.exitcode == 0, command.errors
         if kind == "stream":
