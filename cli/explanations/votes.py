@@ -35,7 +35,7 @@ def _summary(reasons: Json) -> str:
         summary += f" of the {reasons['stored']:,} that were stored"
     if reasons.get("further"):
         summary += f"; {reasons['further']:,} more vote from further away"
-    return summary + ", after a tie was widened" * reasons["widened"]
+    return f"{summary}, after a tie was widened" if reasons["widened"] else summary
 
 
 def _differences(neighbour: Json) -> Cell:

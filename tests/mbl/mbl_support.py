@@ -11,7 +11,7 @@ WORDS = ["a", "ab", "ba", "abc", "acb", "aabc", "abca", "abac", "bcb", "cc", "ab
 
 
 def generated(seed, size, kind="symbols", width=4, outcomes="XYZ"):
-    """Rows of a few values each, whose outcome follows the first two features more often than not."""
+    """Rows of a few values each, whose outcome mostly follows the first two features."""
     draw = random.Random(seed)
     pools = {
         "symbols": ["abcdefg"[: 2 + place] for place in range(width)],

@@ -51,6 +51,12 @@ def test_a_tie_of_equally_common_outcomes_goes_to_the_first_seen(remember):
     assert remember("aa:Y aa:X").classify(item("aa"), PLAIN).predicted == "Y"
 
 
+def test_votes_less_than_epsilon_apart_are_tied(remember):
+    spec = "ib1:weight.f1=40,weight.f2=5,k=2,decay=exponential"
+    prediction = remember("aa:X ab:Y ab:Y").classify(item("za"), spec)
+    assert (prediction.predicted, prediction.tied) == ("Y", ["X", "Y"])
+
+
 def test_random_ties_follow_the_seed(remember):
     memory = remember("aa:X aa:Y bb:Z")
     specs = [f"ib1:exact=true,ties=random,seed={seed}" for seed in range(12)]

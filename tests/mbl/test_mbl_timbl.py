@@ -92,6 +92,15 @@ def test_further_options_under_leave_one_out(timbl, store, tmp_path, spec, flags
     assert not differing(timbl(rows, None, flags), ours)
 
 
+@pytest.mark.parametrize("metric", ["mvdm", "jeffrey", "js", "levenshtein", "dice"])
+def test_ib2_where_no_value_is_rare_enough_for_the_defect(timbl, store, metric):
+    flag, kind = METRICS[metric]
+    rows = generated(3, 1_100, kind, width=3)
+    training, test = rows[:1_000], rows[1_000:]
+    ours = store.ingest("m", as_dicts(training)).classify(as_dicts(test), f"ib2:metric={metric}")
+    assert not differing(timbl(training, test, f"-a3 -b1 {flag}"), ours)
+
+
 def test_linear_decay_item_by_item(timbl, store):
     """After its first tie, TiMBL stops applying this decay."""
     rows = generated(2, 75)

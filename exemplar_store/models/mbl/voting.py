@@ -25,6 +25,7 @@ from exemplar_store.models.mbl.search import HELPERS as SEARCHING
 DECAYS = ("none", "inverse", "linear", "exponential")
 _NONE, _INVERSE, _LINEAR, EXPONENTIAL = range(4)
 _LARGEST = sys.float_info.max
+_ROUNDING = 1e-9
 
 
 class Rule(NamedTuple):
@@ -157,10 +158,11 @@ def _declare(
 ) -> bool:
     """Write an item's votes and its winner, and say whether it was a tie.
 
-    As in TiMBL, an outcome ties with an earlier one if it has less than ε fewer votes.
+    As in TiMBL, an outcome ties with an earlier one if it has less than ε fewer votes. It is
+    given the same vote where it wins so, or where only rounding parts them.
     """
     start = results.offsets[slot]
-    top, commonest, tied = 0.0, 0, False
+    top, leader, commonest, tied = 0.0, start, 0, False
     for place in range(start, start + size):
         outcome = results.outcomes[place]
         vote, tally.votes[outcome] = tally.votes[outcome], 0
@@ -168,11 +170,16 @@ def _declare(
         frequency = space.outcome_frequency[outcome]
         frequency -= queries.own_frequency[index] * (outcome == queries.own_outcomes[index])
         if vote > top:
-            top, commonest, tied, results.winners[slot] = vote, frequency, False, outcome
+            top, leader, commonest, tied = vote, place, frequency, False
+            results.winners[slot] = outcome
         elif top - vote < EPSILON:
-            results.votes[place], tied = top, True
+            tied = True
             if frequency > commonest:
                 commonest, results.winners[slot] = frequency, outcome
+    for place in range(leader + 1, start + size if tied else 0):
+        rounded = top - results.votes[place] < min(EPSILON, top * _ROUNDING)
+        if rounded or results.outcomes[place] == results.winners[slot]:
+            results.votes[place] = top
     results.offsets[slot + 1] = start + size
     return tied
 
