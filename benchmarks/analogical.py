@@ -1,7 +1,7 @@
 """Analogical Modeling with many features, and with many items, each tied to a run of TiMBL."""
 
 from bench import EXEMPLAR, Result
-from models import PLURAL, STRESS, STRESS_TEST, WORD, _pointer_agreement, _timbl_loo
+from models import PLURAL, STRESS, STRESS_TEST, WORD, pointer_agreement, timbl_loo
 
 SOYBEAN = "../reference/aml/soybean.csv"
 
@@ -17,10 +17,10 @@ def aml_wide(bench):
         "AML leave-one-out, soybean, exact",
         bench.ours(*command).seconds,
         "timbl -t leave_one_out -mM -k5, german_plural",
-        _timbl_loo(bench, PLURAL, "-mM", "-k5")[0].seconds,
+        timbl_loo(bench, PLURAL, "-mM", "-k5")[0].seconds,
         target=1,
         at_most=True,
-        agreement=_pointer_agreement(
+        agreement=pointer_agreement(
             bench, command, "soybean.quadratic-nulls_incl-given_incl.jsonl"
         ),
     )

@@ -1,7 +1,7 @@
 """TiMBL's other metrics and algorithms beside TiMBL."""
 
 from bench import Result
-from models import G2P, G2P_TEST, PLURAL, STRESS, STRESS_TEST, WORD, _leave_one_out
+from models import G2P, G2P_TEST, PLURAL, STRESS, STRESS_TEST, WORD, leave_one_out
 
 # No setting may be slower than TiMBL's test phase.
 SETTINGS = {
@@ -39,7 +39,7 @@ def _predicting(bench, model, options, target, files=(STRESS, STRESS_TEST), role
 
 def mvdm_loo(bench):
     work = "IB1 leave-one-out, MVDM, k = 5, german_plural"
-    yield _leave_one_out(bench, work, PLURAL, "ib1:metric=mvdm,k=5", ("-mM", "-k5"), 6)
+    yield leave_one_out(bench, work, PLURAL, "ib1:metric=mvdm,k=5", ("-mM", "-k5"), 6)
 
 
 def mvdm_search(bench):

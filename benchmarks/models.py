@@ -21,7 +21,7 @@ def _g2p_test(bench):
     return bench.ours("evaluate", *bench.memory(G2P), *test)
 
 
-def _timbl_loo(bench, file, *options):
+def timbl_loo(bench, file, *options):
     output = f"{file}{''.join(options)}.out"
     command = ("timbl", "-f", bench.for_timbl(file), "-t", "leave_one_out", *options, "-o", output)
     return bench.timed(*command), output
@@ -73,9 +73,9 @@ def ingest_and_test(bench):
     )
 
 
-def _leave_one_out(bench, work, file, model, options, target):
+def leave_one_out(bench, work, file, model, options, target):
     command = ("evaluate", *bench.memory(file, *WORD), "--model", model)
-    peer, output = _timbl_loo(bench, file, *options)
+    peer, output = timbl_loo(bench, file, *options)
     ours = bench.ours(*command)
     bench.once(EXEMPLAR, *command, "--predictions", "loo.jsonl")
     against = " ".join(["timbl -t leave_one_out", *options])
@@ -84,10 +84,10 @@ def _leave_one_out(bench, work, file, model, options, target):
 
 
 def ib1_loo(bench):
-    yield _leave_one_out(bench, "IB1 leave-one-out, english_stress", STRESS, "ib1", (), 8)
+    yield leave_one_out(bench, "IB1 leave-one-out, english_stress", STRESS, "ib1", (), 8)
 
 
-def _pointer_agreement(bench, command, reference):
+def pointer_agreement(bench, command, reference):
     """Weka cannot be installed from packages, so compare with the pointers that it gave."""
     path = bench.data.parent / "reference" / "aml" / reference
     if not path.exists():
@@ -108,10 +108,10 @@ def aml_loo(bench):
         "AML leave-one-out, german_plural",
         bench.ours(*command).seconds,
         "timbl -t leave_one_out -wig",
-        _timbl_loo(bench, PLURAL, "-wig")[0].seconds,
+        timbl_loo(bench, PLURAL, "-wig")[0].seconds,
         target=2.5,
         at_most=True,
-        agreement=_pointer_agreement(bench, command, reference),
+        agreement=pointer_agreement(bench, command, reference),
     )
 
 

@@ -7,11 +7,16 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import analogical
+import discriminative
 import growth
+import memory_based
 import models
+import reading
 from bench import Bench
 
-BENCHMARKS = {work.__name__: work for work in (*models.BENCHMARKS, *growth.BENCHMARKS)}
+GROUPS = (models, memory_based, analogical, discriminative, reading, growth)
+BENCHMARKS = {work.__name__: work for group in GROUPS for work in group.BENCHMARKS}
 
 
 def row(result):

@@ -6,14 +6,14 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import islice
+from functools import lru_cache
 from typing import Any, BinaryIO
 
 import orjson
 
 from exemplar_store.cli.terminal import harmless
 
-_LINES_AT_ONCE = 5_000
+_BYTES_AT_ONCE = 2**20
 _JSON_LINE = orjson.OPT_APPEND_NEWLINE
 
 
@@ -79,8 +79,6 @@ class Output:
         self._write(orjson.dumps(record)[:-1] + end for record in records)
 
     def csv(self, rows: Iterable[Iterable[Any]]) -> None:
-        from functools import lru_cache
-
         from exemplar_store.formats import csv_cell
 
         text = lru_cache(10_000)(csv_cell)
@@ -93,7 +91,11 @@ class Output:
         self._write((",".join(map(cell, row)) + "\n").encode() for row in rows)
 
     def _write(self, lines: Iterable[bytes]) -> None:
-        file, lines = self.file, iter(lines)
-        while chunk := b"".join(islice(lines, _LINES_AT_ONCE)):
-            file.write(chunk)
+        file, chunk = self.file, bytearray()
+        for line in lines:
+            chunk += line
+            if len(chunk) > _BYTES_AT_ONCE:
+                file.write(chunk)
+                chunk.clear()
+        file.write(chunk)
         file.flush()

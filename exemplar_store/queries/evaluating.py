@@ -105,9 +105,7 @@ def evaluate(query: Classifying, protocol: Protocol) -> Evaluation:
     predictions = Predictions(revision, spec, layout, vocabulary, rows, answers, query.top)
     observed, predicted, single = rows.columns[layout.outcome.name], predictions.winners, True
     if layout.inflect:
-        unexplained = [answer._replace(explain=None) for answer in answers]
-        forms = Predictions(revision, spec, layout, vocabulary, rows, unexplained, top=1)
-        predicted = crediting.by_form(forms, rows, layout)
+        predicted = crediting.by_form(predictions.unexplained(), rows, layout)
     elif layout.outcome.separator:
         observed, single = crediting.from_sets(observed, predictions, layout.outcome, spec)
     agreement = Agreement.of(observed, predicted)
