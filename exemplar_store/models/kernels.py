@@ -68,7 +68,8 @@ def _compile(function: Callable[P, T], helpers: Helpers, apart: Helpers) -> Call
     # With no writable cache folder, every process compiles for itself.
     with suppress(RuntimeError):
         compiled.enable_caching()
-        # numba watches only the kernel's own file, and would miss an edit to a helper's.
+    # numba watches only the kernel's own file, and would miss an edit to a helper's.
+    with suppress(AttributeError):
         files = sorted({part.__code__.co_filename for part in (function, *helpers, *apart)})
         compiled._cache._cache_file._source_stamp = [Path(file).stat().st_mtime for file in files]
     # The private kernels are small, and compile too quickly to be worth a word.
@@ -114,7 +115,9 @@ def in_chunks(work: Callable[[slice], T], size: int, steps_each: float) -> list[
     """Share `size` items out over the cores, and give the results in order."""
     if size * steps_each < _INTERPRETED_STEPS:
         return [work(slice(0, size))]
-    length = max(1, int(min(_STEPS_PER_CHUNK / steps_each, size / (8 * cores()))))
+    # Several chunks for each core even out the load, unless handing them over costs more.
+    steps = min(_STEPS_PER_CHUNK, max(_INTERPRETED_STEPS, size * steps_each / (8 * cores())))
+    length = max(1, int(steps / steps_each))
     chunks = [slice(start, min(start + length, size)) for start in range(0, size, length)]
     over = Event()
     pool = ThreadPoolExecutor(cores(), initializer=lambda: setattr(_worker, "over", over))

@@ -11,13 +11,12 @@ from exemplar_store.core.errors import ModelError
 from exemplar_store.core.evidence import Evidence, Lookup, Probe, Table
 from exemplar_store.core.patterns import Patterns
 from exemplar_store.core.snapshot import Snapshot
-from exemplar_store.core.vocabulary import Items
+from exemplar_store.core.vocabulary import NO_VALUE, Items
 from exemplar_store.models.am.gangs import Gang, explanation
 from exemplar_store.models.am.numbers import Pointers
 from exemplar_store.models.am.scoring import WORK_LIMIT, Counting, Own
 from exemplar_store.models.am.subcontexts import Comparison, Rows, packed
-from exemplar_store.models.classifier import Describe, Json
-from exemplar_store.models.matching import Matcher
+from exemplar_store.models.classifier import Classifier, Describe, Json
 from exemplar_store.models.options import Need
 from exemplar_store.models.scores import HeldOut, Scorer, Scores
 from exemplar_store.models.spec import Spec
@@ -31,17 +30,22 @@ MOST_FEATURES = 500
 Mask = tuple[int, ...]
 
 
-class AML(Matcher):
+class AML(Classifier):
     def __init__(self, spec: Spec, evidence: Evidence) -> None:
         super().__init__(spec, evidence)
+        for column in (*spec.features, self.layout.outcome):
+            if column.separator:
+                raise ModelError(
+                    f"The column {column.name!r} holds sets, and {spec.name} takes one value in "
+                    "each column. Use --model ndl, or leave a feature out with features=.-NAME."
+                )
         if len(spec.features) > MOST_FEATURES:
             raise ModelError(
                 f"AML takes at most {MOST_FEATURES} features, and the model has "
                 f"{len(spec.features)}. Choose some with aml:features=a+b or aml:features=.-c."
             )
         missing = self.vocabulary.missing(spec.features)
-        if spec["nulls"] == "match":
-            self.wildcards = missing
+        self._wildcards = missing if spec["nulls"] == "match" else np.full_like(missing, NO_VALUE)
         if spec["selection"] == "random":
             self.selection = "random"
         self._comparison = Comparison(spec["nulls"], spec["given"] == "exclude", missing)
@@ -64,18 +68,25 @@ class AML(Matcher):
             self._recall = recall.Recall(spec, evidence.exemplars)
             self._decimals = self._recall.places * (1 + quadratic)
 
-    def warm(self, lookup: Lookup, size: int) -> None:
-        rows = _rows(lookup)
-        self._counting.sweeping(rows, rows.columns.T[:0], size)
+    def prepare(self, evidence: Evidence, size: int) -> None:
+        nothing = np.zeros((0, len(self._names)), np.int32)
+        for lookup in evidence.lookups(self.spec.features, nothing, self._wildcards):
+            self._counting.sweeping(_rows(lookup), nothing, size)
 
     def score(self, evidence: Evidence, items: Items, held_out: HeldOut) -> Scorer:
-        if (recall := self._recall) is None:
-            return super().score(evidence, items, held_out)
-        codes = self.codes(items.values)
-        distinct, groups = group_rows([*codes.T, held_out.entries], len(codes))
-        codes, entries = codes[distinct], held_out.entries[distinct]
-        if recall.chance == 1:
-            own = Own(self.outcomes[held_out.outcomes[distinct]], recall.amounts_of(entries))
+        codes, recall = self._codes(items.values), self._recall
+        alike = [*codes.T, held_out.outcomes, held_out.frequency, held_out.entries]
+        distinct, groups = group_rows(alike, len(codes))
+        codes, held_out = codes.take(distinct, axis=0), held_out.take(distinct)
+        outcomes, entries = self.outcomes[held_out.outcomes], held_out.entries
+        if recall is None:
+            parts = []
+            for lookup in evidence.lookups(self.spec.features, codes, self._wildcards):
+                own = Own(outcomes[lookup.items], held_out.frequency[lookup.items])
+                parts.append(self._counting.scores(_rows(lookup), codes[lookup.items], own))
+            scores = Scores.stack(parts)
+        elif recall.chance == 1:
+            own = Own(outcomes, recall.amounts_of(entries))
             scores = self._counting.scores(recall.rows, codes, own)
         else:
             seeds = self.seeds(items.take(distinct)).tolist()
@@ -87,14 +98,11 @@ class AML(Matcher):
         scores = self._completed(scores)
         return lambda chosen: scores.take(groups[chosen])
 
-    def score_against(self, lookup: Lookup, codes: Ints, held_out: HeldOut) -> Scores:
-        own = Own(self.outcomes[held_out.outcomes], held_out.frequency)
-        return self._completed(self._counting.scores(_rows(lookup), codes, own))
-
     def explain(
         self, evidence: Evidence, item: Items, held_out: HeldOut, describe: Describe
     ) -> Json:
-        codes, recall = self.codes(item.values)[0], self._recall
+        codes, recall = self._codes(item.values)[0], self._recall
+        probe = Probe(self.spec.features, codes, self._wildcards)
         own = (int(self.outcomes[held_out.outcomes[0]]), int(held_out.frequency[0]))
         if recall:
             tokens = recall.tokens(int(self.seeds(item)[0]), int(held_out.entries[0]))
@@ -102,13 +110,12 @@ class AML(Matcher):
         elif isinstance(evidence, Snapshot):
             rows = self._patterns = self._patterns or self._rows_of(evidence.patterns)
         else:
-            rows = Rows.of(self.groups(evidence, item)[1])
+            rows = Rows.of(evidence.groups(probe))
         subcontexts = self._comparison.subcontexts(rows, codes, *own)
         pointers = self._counting.pointers(subcontexts)
         scoring = subcontexts.rows[(pointers > 0)[subcontexts.homes]]
 
         if not isinstance(evidence, Snapshot):
-            probe = Probe(self.spec.features, codes, self.wildcards)
             patterns = evidence.members(probe, probe.matches(rows.columns.T[scoring]))
         elif recall:
             ids = recall.patterns_of(scoring)
@@ -122,7 +129,7 @@ class AML(Matcher):
 
     def _gangs(self, item: Items, matches: Bools, pointers: Array) -> dict[Mask, Gang]:
         """The subcontexts that score, as yet without their members."""
-        codes = self.codes(item.dense(self.vocabulary))[0].tolist()
+        codes = self._codes(item.dense(self.vocabulary))[0].tolist()
         texts = np.array([item.text(code, self.vocabulary) for code in codes], object)
         contexts = np.where(matches.T, texts, np.array(None)).tolist()
         return {
@@ -147,9 +154,12 @@ class AML(Matcher):
                 exemplar["values"], exemplar["pointers"] = self._values(row).copy(), each * amount
                 members.append(exemplar)
 
+    def _codes(self, rows: Ragged) -> Ints:
+        return self.vocabulary.matrix(rows, self.layout, self.spec.features)
+
     def _rows_of(self, patterns: Patterns) -> Rows:
         values = patterns.values
-        return Rows.of(Table(self.codes(values), values.lasts, patterns.frequency))
+        return Rows.of(Table(self._codes(values), values.lasts, patterns.frequency))
 
     def _completed(self, scores: Scores) -> Scores:
         """Give an empty analogical set every outcome at 0, and weights their decimal point."""
