@@ -117,6 +117,12 @@ class Ragged(NamedTuple):
             matrix[self.owners, spans(np.zeros_like(lengths), lengths)] = self.values
         return matrix
 
+    def halves(self) -> tuple["Ragged", "Ragged"]:
+        middle = self.size // 2
+        cut = self.offsets[middle]
+        first = Ragged(self.offsets[: middle + 1], self.values[:cut])
+        return first, Ragged(self.offsets[middle:] - cut, self.values[cut:])
+
     def first_equals(self) -> Ints:
         """For each row, the first row that is equal to it."""
         firsts, lengths = np.empty(self.size, np.int64), self.lengths

@@ -11,6 +11,7 @@ from exemplar_store.core.arrays import Array, Bools, Ints, Ragged, offsets_of, s
 NEVER = 2**62
 """The first position of what no exemplar holds."""
 
+_HASHED_AT_ONCE = 200_000
 _PAIRS_AT_ONCE = 4_000_000
 
 
@@ -59,6 +60,8 @@ def earliest(groups: Ints, positions: Ints, size: int) -> Ints:
 
 def digests(rows: Ragged) -> Ints:
     """Hash each row to 64 bits, whatever its order. Stored, so the mixing must never change."""
+    if len(rows.values) > _HASHED_AT_ONCE and rows.size > 1:
+        return np.concatenate([digests(half) for half in rows.halves()])
     mixed = rows.values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed ^= mixed >> np.uint64(shift)

@@ -51,7 +51,7 @@ def sqlite(path: Path) -> sa.Engine:
         try:
             connection.executescript(
                 "PRAGMA page_size = 8192; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
-                f"PRAGMA cache_size = -48000; PRAGMA journal_size_limit = {_WAL_BYTES_KEPT}"
+                f"PRAGMA cache_size = -40000; PRAGMA journal_size_limit = {_WAL_BYTES_KEPT}"
             )
         except BaseException:
             connection.close()

@@ -23,6 +23,8 @@ from exemplar_store.store.tables import exemplars, memories, patterns, revisions
 from exemplar_store.store.tallies import Tallies
 from exemplar_store.store.views import Held, View
 
+# Of the distinct rows of a batch, which take far more memory than its repeats.
+_VALUES_AT_ONCE = 4_000_000
 _LOOKUPS_AT_ONCE = 100_000
 _FEW_ROWS = 1_000
 _UPDATE_MEMORY = memories.update().where(memories.c.id == sa.bindparam("memory"))
@@ -115,6 +117,10 @@ class Writer(View):
             )
         coded = {column.name: batch.columns[column.name] for column in layout.coded}
         distinct, rows = group_rows([cells.codes for cells in coded.values()], len(batch))
+        if len(distinct) * len(coded) > _VALUES_AT_ONCE:
+            for half in (slice(len(batch) // 2), slice(len(batch) // 2, None)):
+                self.put(batch.take(half), positions[half])
+            return
         known = self.head.next_pattern
         before = self._find(encode(Batch(coded, batch.lines).take(distinct), layout, self._number))
         order = np.argsort(before.ids)
