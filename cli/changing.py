@@ -101,7 +101,7 @@ def forget(
     receipt = run.store.memory(memory).forget(
         assignments(where), label=label, revision=revision, purge=purge, dry_run=dry_run
     )
-    if not receipt.forgotten and (where or label or revision):
+    if not receipt.forgotten and (where or label is not None or revision):
         tell("No row matches.")
     _report(run, receipt)
 
@@ -132,6 +132,9 @@ def alter(
     symbolic: Annotated[
         list[str] | None, typer.Option(metavar="COL", help="Undo --numeric or --set.")
     ] = None,
+    decimal: Annotated[
+        str | None, typer.Option(metavar="MARK", help="point or comma, in what becomes numeric.")
+    ] = None,
     **options: Any,
 ) -> None:
     """Add or rename a column, or change its role. Earlier revisions keep their layout.
@@ -143,6 +146,7 @@ def alter(
         rename=assignments(rename, "OLD=NEW"),
         feature=feature or (),
         symbolic=symbolic or (),
+        decimal=decimal,
         **options,
     )
     _report(run, receipt)

@@ -69,6 +69,7 @@ READING: Group = (
         "encoding": Shared(str, "NAME", "If it is not UTF-8."),
         "delimiter": Shared(str, "CHAR", "What separates the cells."),
         "quotes": Shared(str, "STYLE", "csv, backslash, or none where a quote is a letter."),
+        "missing": LAYOUT[1]["missing"],
         "decimal": Shared(str, "MARK", "point or comma, in numbers."),
         "skip_lines": Shared(int, "N", "Lines above the header."),
         "header": Shared(bool, "", "The first row is the header, whatever it looks like."),

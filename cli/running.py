@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
 import typer
+from typer.core import TyperCommand
 
 import exemplar_store
 from exemplar_store.cli import terminal
@@ -74,6 +75,18 @@ def new_app() -> typer.Typer:
     )
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuse a second value for an option that takes one. The parser would drop the first."""
+        _, _, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option in given:
+            if given.count(option) > 1 and not (
+                option.multiple or getattr(option, "is_flag", False)
+            ):
+                ctx.fail(f"{option.opts[0]} takes one value, but is given more than once.")
+        return super().parse_args(ctx, args)
+
+
 def register(app: typer.Typer, function: Callable[..., None], panel: str, *groups: Group) -> None:
     """Make a command of a function that takes a `Run`, its own options and the shared ones."""
     shared = {
@@ -113,7 +126,9 @@ def register(app: typer.Typer, function: Callable[..., None], panel: str, *group
     ]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command(function.__name__, help=function.__doc__, rich_help_panel=panel)(command)
+    app.command(function.__name__, cls=_Command, help=function.__doc__, rich_help_panel=panel)(
+        command
+    )
 
 
 def rows_from(file: str) -> str | BinaryIO:

@@ -1,11 +1,15 @@
 """A memory: exemplars that three models read, and the record of how they came."""
 
+import io
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO, overload
 
 from exemplar_store.access import Access
+from exemplar_store.core.errors import InputError
 from exemplar_store.core.history import Revision
+from exemplar_store.formats.values import LISTS
+from exemplar_store.intake import arguments
 from exemplar_store.intake.sources import Source
 from exemplar_store.queries.classifying import Classifying
 from exemplar_store.queries.predictions import Prediction, Predictions
@@ -20,6 +24,9 @@ if TYPE_CHECKING:
 
 Path = str | os.PathLike[str]
 Values = Mapping[str, Any]
+
+# Names that promise a format which is not written, so that CSV under them would mislead.
+_FOREIGN = (".json", ".xls", ".ods", ".rds", ".rda", ".rdata", ".feather", ".zip", ".bz2", ".xz")
 
 
 class Memory:
@@ -73,6 +80,13 @@ class Memory:
         from exemplar_store.intake.adding import Manner, add
 
         source = Source.of([rows] if isinstance(rows, Mapping) else rows, **options)
+        if isinstance(rows, Mapping) and rows and all(isinstance(v, LISTS) for v in rows.values()):
+            layout = self._access.layout()
+            if not (source.roles.sets or (layout and layout.separators)):
+                raise InputError(
+                    "A dict is one row, but this one holds a list under every key. If those are "
+                    "columns, give pandas.DataFrame(rows). If they are sets, give [rows]."
+                )
         manner = Manner(again, sync, key, dry_run, batch_key, stream, skip_bad_rows, on_commit)
         return add(self._access, source, manner)
 
@@ -92,7 +106,7 @@ class Memory:
         **options: Any,
     ) -> Prediction | Predictions:
         """Predict the outcome of one item, given as a dict, or of many, all from one revision."""
-        query = Classifying(self._access, model, explain, engine, as_of, top)
+        query = self._query(model, as_of, explain, engine, top)
         if isinstance(items, Mapping):
             return query.all(Source.of([items], **options))[0]
         return query.all(Source.of(items, **options))
@@ -109,7 +123,7 @@ class Memory:
         **options: Any,
     ) -> Iterator[Predictions]:
         """Answer the lines of a pipe as they arrive, each time from the newest revision."""
-        query = Classifying(self._access, model, explain, engine, as_of, top)
+        query = self._query(model, as_of, explain, engine, top)
         return query.each(Source.of(items, **options))
 
     def evaluate(
@@ -129,8 +143,14 @@ class Memory:
         from exemplar_store.queries.evaluating import Protocol, evaluate
 
         source = Source.of(test, **options)
+        for name in (name for name, said in vars(source.roles).items() if said and test is None):
+            raise InputError(
+                f"The option {name!r} says how to read a test file, and there is none. To leave "
+                "a feature out, write it in the model, as in ib1:features=.-COL."
+            )
+        folds, seed = arguments.whole_or_none("folds", folds), arguments.whole("seed", seed)
         protocol = Protocol(folds, seed, None if test is None else source, in_sample)
-        return evaluate(Classifying(self._access, model, explain, as_of=as_of, top=top), protocol)
+        return evaluate(self._query(model, as_of, explain, top=top), protocol)
 
     def score(
         self, rows: Any, model: str = "ib1", *, as_of: int | None = None, **options: Any
@@ -138,7 +158,7 @@ class Memory:
         """Give rows back, as dicts, with the score, probability and rank of their own outcomes."""
         from exemplar_store.queries.scoring import score
 
-        return score(Classifying(self._access, model, as_of=as_of), Source.of(rows, **options))
+        return score(self._query(model, as_of), Source.of(rows, **options))
 
     def weights(
         self, model: str = "ib1", *, save: bool = False, as_of: int | None = None
@@ -149,7 +169,7 @@ class Memory:
         """
         from exemplar_store.queries.weights import weights
 
-        return weights(Classifying(self._access, model, as_of=as_of), save)
+        return weights(self._query(model, as_of), save)
 
     def trace(
         self, pairs: "Sequence[Pair]", model: str = "rw", *, as_of: int | None = None
@@ -157,12 +177,12 @@ class Memory:
         """Follow some weights, each named by its cue and its outcome, from event to event."""
         from exemplar_store.queries.weights import trajectories
 
-        return trajectories(Classifying(self._access, model, as_of=as_of), pairs)
+        return trajectories(self._query(model, as_of), pairs)
 
     def info(self, *, as_of: int | None = None) -> "Info":
         from exemplar_store.queries.describing import describe
 
-        return describe(self._access, as_of)
+        return describe(self._access, arguments.whole_or_none("as_of", as_of))
 
     def log(self) -> list[Revision]:
         with self._access.reading() as view:
@@ -172,7 +192,7 @@ class Memory:
         """The exemplars in order of arrival, with the columns that rules made if `derived`."""
         from exemplar_store.queries.exporting import rows
 
-        return rows(self._access, derived, as_of)
+        return rows(self._access, derived, arguments.whole_or_none("as_of", as_of))
 
     def export(
         self,
@@ -188,8 +208,16 @@ class Memory:
         from exemplar_store.formats import format_of
         from exemplar_store.queries.exporting import export
 
+        as_of = arguments.whole_or_none("as_of", as_of)
         if not isinstance(target, str | os.PathLike):
+            if isinstance(target, io.TextIOBase) or not hasattr(target, "write"):
+                raise arguments.wrong("target", "a path or a file open in binary mode", target)
             return export(self._access, target, format or "csv", counts, derived, as_of)
+        if not format and os.fspath(target).lower().removesuffix(".gz").endswith(_FOREIGN):
+            raise InputError(
+                f"No format that can be written goes by the name {target}. End it in .csv, .tsv, "
+                ".jsonl, .xlsx or .parquet, or give --output-format."
+            )
         with writing(target) as file:
             format = format or format_of(target) or "csv"
             return export(self._access, file, format, counts, derived, as_of)
@@ -209,14 +237,18 @@ class Memory:
         """
         from exemplar_store.intake.editing import Choice, forget, would_forget
 
-        choice = Choice(where or {}, label, revision)
+        where = arguments.values("where", {} if where is None else where)
+        choice = Choice(where, label, arguments.whole_or_none("revision", revision))
+        purge = arguments.flag("purge", purge)
         return (would_forget if dry_run else forget)(self._access, choice, purge)
 
     def correct(self, where: Values, changes: Values) -> "Receipt":
         """Give new values to the rows that have all of `where`. They keep their places."""
         from exemplar_store.intake.editing import correct
 
-        return correct(self._access, where, changes)
+        return correct(
+            self._access, arguments.values("where", where), arguments.values("changes", changes)
+        )
 
     def alter(
         self,
@@ -230,11 +262,15 @@ class Memory:
         """Rename columns, then add some, then give roles and rules as `Store.ingest` does."""
         from exemplar_store.intake.editing import alter
 
-        add, feature, symbolic = (
-            [n] if isinstance(n, str) else n for n in (add, feature, symbolic)
-        )
+        said = Source.of(None, **roles)
         return alter(
-            self._access, Source.of(None, **roles).roles, add, rename or {}, feature, symbolic
+            self._access,
+            said.roles,
+            arguments.texts("add", add),
+            arguments.pairs("rename", rename or {}),
+            arguments.texts("feature", feature),
+            arguments.texts("symbolic", symbolic),
+            said.decimal,
         )
 
     def check(self, *, repair: bool = False) -> list[str]:
@@ -242,3 +278,14 @@ class Memory:
         from exemplar_store.intake.editing import check
 
         return check(self._access, repair)
+
+    def _query(
+        self,
+        model: str,
+        as_of: int | None,
+        explain: bool = False,
+        engine: str = "auto",
+        top: int | str | None = None,
+    ) -> Classifying:
+        model, as_of = arguments.text("model", model), arguments.whole_or_none("as_of", as_of)
+        return Classifying(self._access, model, explain, engine, as_of, top)

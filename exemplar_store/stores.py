@@ -10,6 +10,7 @@ from exemplar_store.access import Access
 from exemplar_store.core.batch import clean
 from exemplar_store.core.errors import InputError, NoMemoryError
 from exemplar_store.core.limits import VALUE_CHARACTERS
+from exemplar_store.intake import arguments
 from exemplar_store.memory import Memory
 from exemplar_store.store import engines, heads
 from exemplar_store.store.database import Database
@@ -19,7 +20,7 @@ Location = str | os.PathLike[str]
 
 class Store:
     def __init__(self, location: Location) -> None:
-        self._database = Database(location)
+        self._database = Database(arguments.path("location", location))
         self._memories: dict[str, Memory] = {}
 
     def __enter__(self) -> Self:
@@ -87,7 +88,7 @@ class Store:
         from exemplar_store.store.copying import copy
 
         name, new_name = self[name].name, _checked(new_name or name)
-        with Store(target) as other:
+        with Store(arguments.path("target", target)) as other:
             with (
                 other._database.writing(new_name) as destination,
                 self._database.reading() as source,
@@ -100,7 +101,7 @@ class Store:
         from exemplar_store.core.files import replacing
         from exemplar_store.store.copying import copy
 
-        if not engines.path_of(os.fspath(target)):
+        if not engines.path_of(arguments.path("target", target)):
             raise InputError("A backup is a SQLite file. `exemplar copy` writes to PostgreSQL.")
         if Path(target).exists():
             raise InputError(
@@ -115,7 +116,7 @@ class Store:
 
 
 def _checked(name: str) -> str:
-    cleaned = clean(name)
+    cleaned = clean(arguments.text("name", name))
     if not (0 < len(cleaned) <= VALUE_CHARACTERS and cleaned.isprintable()):
         raise InputError(f"A memory's name is 1 to {VALUE_CHARACTERS} printable characters.")
     return cleaned

@@ -13,11 +13,14 @@ from exemplar_store.core.files import check_replaceable
 from exemplar_store.core.limits import VALUE_CHARACTERS
 from exemplar_store.core.progress import notices
 from exemplar_store.formats import csv_cell
+from exemplar_store.intake import arguments
 from exemplar_store.intake.ingesting import ingest
 from exemplar_store.intake.receipts import Receipt
 from exemplar_store.intake.sources import Source
 from exemplar_store.intake.streaming import Stream
 from exemplar_store.intake.syncing import sync
+
+_REPORT_HEADER = "line,reason,text\n"
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,15 @@ class Manner:
     on_commit: Callable[[Receipt], None] | None
 
     def __post_init__(self) -> None:
+        for option in ("again", "sync", "dry_run"):
+            object.__setattr__(self, option, arguments.flag(option, getattr(self, option)))
+        for option in ("key", "batch_key", "stream"):
+            if (value := getattr(self, option)) is not None:
+                arguments.text(option, value)
+        if self.skip_bad_rows is not None:
+            arguments.path("skip_bad_rows", self.skip_bad_rows)
+        if self.on_commit is not None and not callable(self.on_commit):
+            raise arguments.wrong("on_commit", "a function", self.on_commit)
         if self.sync + (self.stream is not None) + (self.again or self.batch_key is not None) > 1:
             raise InputError(
                 "--sync and --stream go with no other of --sync, --stream, --again and --batch-key."
@@ -78,6 +90,13 @@ def _diverting(source: Source, target: str | os.PathLike[str] | None) -> Iterato
         raise InputError("--skip-bad-rows names the file being read. Give it another name.")
     try:
         check_replaceable(path)
+        if path.is_file():
+            with path.open("rb") as existing:
+                if existing.read(len(_REPORT_HEADER)) not in (b"", _REPORT_HEADER.encode()):
+                    raise InputError(
+                        f"--skip-bad-rows would overwrite {target}, which is no list of bad rows. "
+                        "Give it another name."
+                    )
         file = path.open("w", buffering=1, encoding="utf-8", errors="backslashreplace", newline="")
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror}.") from error
@@ -86,5 +105,5 @@ def _diverting(source: Source, target: str | os.PathLike[str] | None) -> Iterato
         file.write(f"{row.line},{csv_cell(row.reason)},{csv_cell(row.text)}\n")
 
     with file:
-        file.write("line,reason,text\n")
+        file.write(_REPORT_HEADER)
         yield replace(source, divert=divert)

@@ -195,6 +195,18 @@ class Draft:
     def _add_rule(self, rule: Rule) -> None:
         rule = replace(rule, source=self.layout[rule.source].name)
         if str(rule) not in self.layout.derive:
+            made = {feature.name for feature in rule.features}
+            for other in map(Rule.parse, self.layout.derive):
+                for name in sorted(made & {feature.name for feature in other.features}):
+                    raise InputError(
+                        f"The rules {other} and {rule} both make the feature {name!r}. Keep one; "
+                        "a model can leave features out with features=."
+                    )
+            for name in sorted(name for name in made if folded(name) in self.layout.by_name):
+                raise InputError(
+                    f"The rule {rule} makes the column {name!r}, which is there already. Rename "
+                    "that column, or if this is an export, make it without --derived."
+                )
             self._set_aside(rule.source)
             self._add_features(rule.features, derived=True)
             self.layout = replace(self.layout, derive=(*self.layout.derive, str(rule)))

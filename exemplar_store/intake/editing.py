@@ -110,6 +110,7 @@ def alter(
     rename: Mapping[str, str],
     features: Sequence[str],
     symbolic: Sequence[str],
+    decimal: str | None,
 ) -> Receipt:
     if roles.window:
         raise InputError(
@@ -135,12 +136,20 @@ def alter(
             # The earlier rows stay, for the revisions that had the earlier layout.
             writer.clear()
             names = {column.id: column.name for column in layout.given}
+            # Numbers that were stored as such have a decimal point, however they were typed.
+            stored = {column.id for column in old.given if _holds_numbers(column)}
+            typed = [c for c in layout.given if _holds_numbers(c) and c.id not in stored]
+            reader = Conformer(layout, decimal=decimal)
             pages = list(writer.before.pages())
             with task("Refiling") as advance:
                 for done, page in enumerate(pages, 1):
                     held, batch = writer.before.rows(page)
                     columns = {names[column.id]: batch.columns[column.name] for column in old.given}
-                    writer.put(_conformed(Batch(columns, batch.lines), layout), held.positions)
+                    faults: Faults = {}
+                    for c in (c for c in typed if c.name in columns):
+                        columns[c.name] = reader.canonical(c, columns[c.name], faults)
+                    batch = Batch(columns, batch.lines).reject(faults.items())
+                    writer.put(_conformed(batch, layout), held.positions)
                     advance(done / len(pages))
         writer.finish(Origin("alter", _difference(old, layout)))
         return Receipt.of(writer.head)
@@ -182,6 +191,12 @@ def _conformed(batch: Batch, layout: Layout) -> Batch:
     for row in batch.rejected:
         raise InputError(f"The exemplar at position {row.line} would not do: {row.reason}.")
     return batch
+
+
+def _holds_numbers(column: Column) -> bool:
+    # A label or an ignored column is stored as typed, even if it is called numeric.
+    coded = column.role in (Role.FEATURE, Role.OUTCOME)
+    return column.role == Role.FREQUENCY or (column.numeric and coded)
 
 
 def _filing(layout: Layout) -> list[Column]:

@@ -17,6 +17,7 @@ from exemplar_store.core.layout import Layout, Role
 from exemplar_store.core.progress import notices
 from exemplar_store.core.roles import Roles
 from exemplar_store.formats import Reading, ReadOptions
+from exemplar_store.intake import arguments
 from exemplar_store.intake.conforming import Conformer
 
 _DECIMALS = (None, "point", "comma")
@@ -38,12 +39,12 @@ class Source:
         """Sort keyword options, as `Store.ingest` takes them, by whom they concern."""
         decimal = options.pop("decimal", None)
         if decimal not in _DECIMALS:
-            raise InputError(unknown("--decimal", decimal, filter(None, _DECIMALS)))
+            raise InputError(unknown("--decimal", str(decimal), filter(None, _DECIMALS)))
         if "input_format" in options:
             options["format"] = options.pop("input_format")
         given = {name: value for name, value in options.items() if value is not None}
         if not isinstance(sets := given.get("sets", {}), Mapping):
-            given["sets"] = dict.fromkeys([sets] if isinstance(sets, str) else sets, "_")
+            given["sets"] = dict.fromkeys(arguments.texts("sets", sets), "_")
         reading, roles = _take(ReadOptions, given), _take(Roles, given)
         for name in given:
             known = (option.name for option in (*fields(ReadOptions), *fields(Roles)))
@@ -111,6 +112,7 @@ class Feed:
         self.source = source
         self.reading = reading
         self.skipped = 0
+        self._first_keys: set[str] | None = None
         batches = self._read()
         first = next(batches, formats.from_dicts([]))
         self.names = list(first.columns)
@@ -118,7 +120,10 @@ class Feed:
 
     def _read(self) -> Iterator[Batch]:
         with self.source.blamed():
-            yield from self.reading.batches
+            for batch in self.reading.batches:
+                if self._first_keys is None and len(batch):
+                    self._first_keys = {folded(n) for n, c in batch.columns.items() if c[0]}
+                yield batch
 
     @property
     def roles(self) -> Roles:
@@ -148,7 +153,7 @@ class Feed:
         with self.source.blamed():
             batch = self._named(batch, layout)
             if self.reading.keyed:
-                batch = _without_strange_keys(batch, layout)
+                batch = self._counted_alike(_without_strange_keys(batch, layout), layout)
             conformed = Conformer(layout, decimal=self.source.decimal).conform(batch)
             if lacking := self._lacking(batch, layout):
                 raise InputError(
@@ -168,6 +173,10 @@ class Feed:
                 name: cells for name, cells in batch.columns.items() if folded(name) not in spare
             }
             batch = replace(batch, columns=kept)
+            if (said := replace(self.source.roles, ignore=(), sets={})) != Roles():
+                from exemplar_store.intake.designing import confirm
+
+                layout = confirm(layout, said)
             conformed = Conformer(layout, needs_outcome, self.source.decimal).conform(batch)
         return self.accepted(conformed)
 
@@ -185,6 +194,23 @@ class Feed:
             self.source.divert(row)
         self.skipped += len(batch.rejected)
         return batch
+
+    def _counted_alike(self, batch: Batch, layout: Layout) -> Batch:
+        """The first row decides whether keyed rows have frequencies, wherever batches are cut."""
+        if not layout.frequency or self._first_keys is None:
+            return batch
+        name = layout.frequency.name
+        key = next((n for n in batch.columns if folded(n) == folded(name)), name)
+        given = batch.column(key).where(bool)
+        remedy = "give a frequency in every row or in none"
+        if folded(name) in self._first_keys:
+            reason = f"{name!r} is missing, though the first row has it; {remedy}"
+            return batch.reject((row, reason) for row in np.flatnonzero(~given).tolist())
+        if not given.any():
+            return batch
+        reason = f"{name!r} is given, though the first row lacks it; {remedy}"
+        batch = batch.reject((row, reason) for row in np.flatnonzero(given).tolist())
+        return replace(batch, columns={n: c for n, c in batch.columns.items() if n != key})
 
     def _named(self, batch: Batch, layout: Layout) -> Batch:
         """Give the columns of a format that has no names those of the memory, by position."""
@@ -257,6 +283,14 @@ def _take(kind: type[Any], options: dict[str, Any]) -> Any:
         if option.name in options:
             value = options.pop(option.name)
             if isinstance(option.default, tuple):
-                value = (value,) if isinstance(value, str) else tuple(value)
+                value = arguments.texts(option.name, value)
+            elif option.default_factory is dict:
+                value = arguments.pairs(option.name, value)
+            elif option.type is bool:
+                value = arguments.flag(option.name, value)
+            elif option.type in (int, int | None):
+                value = arguments.whole(option.name, value)
+            elif not arguments.text(option.name, value):
+                raise InputError(f"The option {option.name!r} is empty. Fill it or leave it out.")
             chosen[option.name] = value
     return kind(**chosen)

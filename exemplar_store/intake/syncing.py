@@ -6,8 +6,9 @@ import numpy as np
 
 from exemplar_store.access import Access
 from exemplar_store.core.arrays import Ints, group_rows, offsets_of
-from exemplar_store.core.batch import Batch, Cells
+from exemplar_store.core.batch import Batch, Cells, folded
 from exemplar_store.core.history import Origin
+from exemplar_store.core.layout import Role
 from exemplar_store.core.progress import notices
 from exemplar_store.intake.designing import confirm
 from exemplar_store.intake.fingerprints import Fingerprint
@@ -33,8 +34,10 @@ class _Plan:
         layout = confirm(view.head.layout, feed.source.roles)
         keyed = layout[key] if key else layout.label
         fingerprint, parts = Fingerprint(), []
+        present: set[str] = set()
         for batch in feed.batches:
             fingerprint.update(batch)
+            present.update(map(folded, batch.columns))
             parts.append(feed.accepted(feed.exemplars(batch, layout)))
         new = Batch.stack(parts)
         if not len(new):
@@ -44,6 +47,21 @@ class _Plan:
             Held.stack([page[0] for page in pages]),
             Batch.stack([page[1] for page in pages]),
         )
+        for column in layout.given:
+            # A file with no names fills the features by position, and a window makes its own.
+            spare = column.optional or column.role not in (Role.FEATURE, Role.OUTCOME)
+            if spare and folded(column.name) not in present:
+                blank = "1" if column.role == Role.FREQUENCY else ""
+                before, after = (
+                    rows.columns[column.name].where(blank.__ne__).any() for rows in (old, new)
+                )
+                if before and not after:
+                    notices.warning(
+                        "The source has no column %r, so --sync %s. Revision %d keeps them.",
+                        column.name,
+                        "sets all frequencies to 1" if blank else "erases the values held there",
+                        view.head.latest,
+                    )
 
         codes = {n: Cells.stack([old.columns[n], new.columns[n]]).codes for n in new.columns}
         _, kinds = group_rows(codes.values(), len(old) + len(new))
