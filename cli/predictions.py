@@ -104,7 +104,9 @@ def detail(record: Record, kind: str, shown: int = _OUTCOMES_SHOWN) -> Iterator[
             ["form", "probability", ""], ([f, percent(p), bar(p)] for f, p in forms), "<>"
         )
     probabilities = record["probabilities"]
-    ranked = sorted(probabilities, key=lambda o: (o != predicted, -float(scores.get(o, 0))))
+    ranked = sorted(
+        probabilities, key=lambda o: (o != predicted, -probabilities[o], -float(scores.get(o, 0)))
+    )
     yield ""
     yield from table(
         ["outcome", "probability", "", kind],

@@ -52,10 +52,11 @@ def _flat(scored: "Scored") -> Iterator[list[Any]]:
     plain = [*scored.columns, *(names[name] for name in ("predicted", *FIGURES))]
     places = range(1, scored.most_outcomes + 1)
     numbered = [f"{names['each']}{n}_{name}" for n in places for name in ("outcome", *FIGURES)]
-    header = [*plain, names["unknown"], *numbered]
+    header = [*plain, names["unknown"], names["fallback"], *numbered]
     yield header
     for record in scored:
         row = [*(record[name] for name in plain), " ".join(record[names["unknown"]])]
+        row.append(int(record[names["fallback"]]))
         for outcome, figures in record[names["each"]].items() if numbered else ():
             row += [outcome, *figures.values()]
         yield row + [None] * (len(header) - len(row))

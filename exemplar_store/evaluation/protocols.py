@@ -58,10 +58,6 @@ def in_sample(exemplars: Exemplars, memory: Snapshot) -> Split:
 def leave_one_out(exemplars: Exemplars, memory: Snapshot, each_entry: bool) -> Split:
     """Test each exemplar without its own entry. Like entries share an item, unless `each_entry`."""
     entries, rows, patterns = exemplars.entries, exemplars.rows, exemplars.patterns
-    if not entries.any():
-        raise InputError(
-            "Leave-one-out needs two entries or more. Ingest more, or use --in-sample."
-        )
     frequency = sum_by(entries, exemplars.frequency)[entries]
     named = entries if each_entry else np.full(len(rows), -1)
     distinct, chosen = group_rows([rows, frequency, named], len(rows))

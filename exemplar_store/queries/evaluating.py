@@ -24,7 +24,12 @@ from exemplar_store.models.spec import Spec, parse_spec
 from exemplar_store.queries import crediting
 from exemplar_store.queries.classifying import Classifying, check_items
 from exemplar_store.queries.predictions import Answer, Predictions, outcomes_shown
-from exemplar_store.queries.sourcing import describer, exemplars_for, snapshot_for
+from exemplar_store.queries.sourcing import (
+    check_competitors,
+    describer,
+    exemplars_for,
+    snapshot_for,
+)
 from exemplar_store.store.views import View
 
 _MOST_REFITS = 5_000
@@ -68,6 +73,11 @@ class Protocol:
     def __post_init__(self) -> None:
         if (self.folds is not None) + (self.test is not None) + self.in_sample > 1:
             raise InputError("Choose one of --loo, --folds, --test and --in-sample.")
+        if self.seed and self.folds is None:
+            raise InputError(
+                "--seed only deals the --folds. Give a model its seed in the spec, as in "
+                f"aml:selection=random,seed={self.seed}."
+            )
 
     def __str__(self) -> str:
         if self.test:
@@ -152,16 +162,22 @@ def _splits(
     if protocol.test:
         rows = _test_rows(protocol.test, layout, spec)
         memory = snapshot_for(access, view, spec, len(rows))
+        check_competitors(spec, memory)
         return rows, [protocols.on_items(memory, memory.vocabulary.items(rows, layout))]
     memory = snapshot_for(access, view, spec, view.head.revision.exemplars)
     exemplars = memory.exemplars if memory.has_exemplars else exemplars_for(access, view, spec)
     if not len(exemplars):
         raise ModelError("The memory holds no exemplar to test. Ingest some first.")
+    check_competitors(spec, memory)
     rows = _own_rows(view, exemplars)
     if protocol.folds is not None:
         return rows, protocols.folds(exemplars, protocol.folds, protocol.seed)
     if protocol.in_sample:
         return rows, [protocols.in_sample(exemplars, memory)]
+    if not exemplars.entries.any():
+        raise InputError(
+            "Leave-one-out needs two entries or more. Ingest more, or use --in-sample."
+        )
     if spec.definition.holds_out(spec):
         each_entry = query.explain or spec.need == Need.EXEMPLARS
         return rows, [protocols.leave_one_out(exemplars, memory, each_entry)]

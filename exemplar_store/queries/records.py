@@ -77,11 +77,16 @@ def add_gaps(
 
 
 def _highest(verdicts: Verdicts, top: int) -> Bools:
-    """Mark each item's winner and its next highest scores. Equal ones go by class order."""
+    """Mark each item's winner and its next highest scores. Equal ones go by class order.
+
+    A fallback goes by its probabilities, since its scores say nothing.
+    """
     outcomes, values, _ = verdicts.scores
-    standing = values.astype(np.float64)
+    standing = np.where(
+        verdicts.fallback[outcomes.owners], verdicts.probabilities, values.astype(np.float64)
+    )
     standing[outcomes.values == verdicts.winners[outcomes.owners]] = np.inf
-    matrix = Ragged(outcomes.offsets, standing).padded(-np.inf)  # type: ignore[arg-type]
+    matrix = Ragged(outcomes.offsets, standing).padded(-np.inf)
     least = np.partition(matrix, -top, axis=1)[:, -top, None]
     above, level = matrix > least, matrix == least
     shown = above | (level & (level.cumsum(axis=1) <= top - above.sum(axis=1, keepdims=True)))

@@ -16,7 +16,7 @@ from exemplar_store.queries.classifying import Classifying, check_items
 from exemplar_store.queries.sourcing import fitted
 
 FIGURES = ("score", "probability", "rank")
-_ADDED = ("predicted", *FIGURES, "unknown", "each", "revision", "model")
+_ADDED = ("predicted", *FIGURES, "unknown", "fallback", "each", "revision", "model")
 _SCORES_AT_ONCE = 500_000
 
 
@@ -64,7 +64,8 @@ class Scored:
         flat = np.array([value for values in known for value in values], np.int64)
         figures = self._ranked(block, Ragged(offsets_of(lengths), flat))
         pointers = model.spec.definition.scores == "pointers"
-        for own, predicted in zip(owns, vocabulary.names(decisions.winners[block]), strict=True):
+        winners, fallbacks = vocabulary.names(decisions.winners[block]), decisions.fallback[block]
+        for own, predicted, fallback in zip(owns, winners, fallbacks.tolist(), strict=True):
             each = {name: next(figures) for name in own if name in ids}
             unknown = [name for name in own if name not in held]
             # A sum that left an outcome out would pass for a whole one in a regression.
@@ -72,7 +73,8 @@ class Scored:
             total = {f: sum(one[f] for one in each.values()) if whole else None for f in FIGURES}
             for part in (total, *each.values()) if pointers else ():
                 part["score"] = None if part["score"] is None else str(part["score"])
-            yield {"predicted": predicted, **total, "unknown": unknown, "each": each}
+            marks = {"unknown": unknown, "fallback": fallback}
+            yield {"predicted": predicted, **total, **marks, "each": each}
 
     def _ranked(self, block: Ints, own: Ragged) -> Iterator[Json]:
         """The figures of each own outcome in turn. One that a model does not list scores 0."""

@@ -30,10 +30,23 @@ def fitted(
         from exemplar_store.queries.saving import resumed
 
         if found := resumed(access, view, spec, lambda: snapshot_for(access, view, spec, items)):
+            check_competitors(spec, found[1])
             return found
     evidence = _evidence(access, view, spec, items, engine)
     key = (str(spec), type(evidence), len(evidence.vocabulary))
-    return access.cache(view).derived(view, key, lambda: spec.classifier(evidence)), evidence
+
+    def fit() -> Classifier:
+        check_competitors(spec, evidence)
+        return spec.classifier(evidence)
+
+    return access.cache(view).derived(view, key, fit), evidence
+
+
+def check_competitors(spec: Spec, evidence: Evidence) -> None:
+    if "competitors" in spec.options and len(evidence.outcomes):
+        from exemplar_store.models.competitors import check_names
+
+        check_names(spec["competitors"], evidence.vocabulary.names(evidence.outcomes))
 
 
 def snapshot_for(access: Access, view: View, spec: Spec, items: int) -> Snapshot:

@@ -62,6 +62,9 @@ class CueWeights(_Weights):
     header = ("cue", "outcome", "weight")
 
     def __getitem__(self, pair: tuple[str, str]) -> float:
+        for kind, name, known in (("cue", pair[0], self.cues), ("outcome", pair[1], self.outcomes)):
+            if name not in known:
+                raise KeyError(unknown(kind, name, known))
         return float(self.values[self.cues.index(pair[0]), self.outcomes.index(pair[1])])
 
     def rows(self) -> Iterator[tuple[str, str, float]]:

@@ -76,6 +76,9 @@ class AML(Classifier):
     def score(self, evidence: Evidence, items: Items, held_out: HeldOut) -> Scorer:
         codes, recall = self._codes(items.values), self._recall
         alike = [*codes.T, held_out.outcomes, held_out.frequency, held_out.entries]
+        # Beside a column of sets, all novel values have one code, yet each item has its own draw.
+        seeds = self.seeds(items) if recall and recall.chance < 1 else np.zeros(len(codes), int)
+        alike.append(np.unique(seeds, return_inverse=True)[1])
         distinct, groups = group_rows(alike, len(codes))
         codes, held_out = codes.take(distinct, axis=0), held_out.take(distinct)
         outcomes, entries = self.outcomes[held_out.outcomes], held_out.entries
@@ -85,18 +88,28 @@ class AML(Classifier):
                 own = Own(outcomes[lookup.items], held_out.frequency[lookup.items])
                 parts.append(self._counting.scores(_rows(lookup), codes[lookup.items], own))
             scores = Scores.stack(parts)
-        elif recall.chance == 1:
-            own = Own(outcomes, recall.amounts_of(entries))
-            scores = self._counting.scores(recall.rows, codes, own)
         else:
-            seeds = self.seeds(items.take(distinct)).tolist()
-            scores = self._counting.one_by_one(
-                recall.rows,
-                codes,
-                lambda item: (recall.rows_of(recall.tokens(seeds[item], entries[item])), 0, 0),
-            )
+            scores = self._recalled(recall, codes, outcomes, entries, seeds[distinct])
         scores = self._completed(scores)
         return lambda chosen: scores.take(groups[chosen])
+
+    def _recalled(
+        self, recall: "Recall", codes: Ints, outcomes: Ints, entries: Ints, seeds: Ints
+    ) -> Scores:
+        """Score together the items that recall the same exemplars, and the rest one by one."""
+        alone = recall.differs_without(entries)
+        shared, single, parts = np.flatnonzero(~alone), np.flatnonzero(alone), []
+
+        def recalled(place: int) -> tuple[Rows, int, int]:
+            item = single[place]
+            return recall.rows_of(recall.tokens(int(seeds[item]), int(entries[item]))), 0, 0
+
+        if len(shared):
+            own = Own(outcomes[shared], recall.amounts_of(entries[shared]))
+            parts.append(self._counting.scores(recall.rows, codes[shared], own))
+        if len(single):
+            parts.append(self._counting.one_by_one(recall.rows, codes[single], recalled))
+        return Scores.stack(parts).take(np.argsort(np.append(shared, single)))
 
     def explain(
         self, evidence: Evidence, item: Items, held_out: HeldOut, describe: Describe
@@ -129,7 +142,11 @@ class AML(Classifier):
 
     def _gangs(self, item: Items, matches: Bools, pointers: Array) -> dict[Mask, Gang]:
         """The subcontexts that score, as yet without their members."""
-        codes = self._codes(item.dense(self.vocabulary))[0].tolist()
+        values = item.dense(self.vocabulary).values
+        homes = dict(
+            zip(item.columns(self.vocabulary)[values].tolist(), values.tolist(), strict=True)
+        )
+        codes = [homes[feature.id] for feature in self.spec.features]
         texts = np.array([item.text(code, self.vocabulary) for code in codes], object)
         contexts = np.where(matches.T, texts, np.array(None)).tolist()
         return {

@@ -6,7 +6,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from exemplar_store.core.arrays import Array, Floats, Ints, group_rows, offsets_of, sum_by
+from exemplar_store.core.arrays import Array, Bools, Floats, Ints, group_rows, offsets_of, sum_by
 from exemplar_store.core.errors import ModelError
 from exemplar_store.core.exemplars import Exemplars
 from exemplar_store.models.am.numbers import holding, totals
@@ -23,10 +23,11 @@ class Recall:
 
     def __init__(self, spec: Spec, exemplars: Exemplars) -> None:
         self.chance = float(spec["remember"])
-        self._entries, self._frequency = exemplars.entries, exemplars.frequency
-        if most := spec.options.get("max_exemplars"):
-            before = offsets_of(self._frequency)[:-1]
-            self._frequency = np.clip(int(most) - before, 0, self._frequency)
+        self._entries, self._stored = exemplars.entries, exemplars.frequency
+        total = int(self._stored.sum())
+        self._most = int(spec.options.get("max_exemplars", total))
+        self._cut_short = self._most < total
+        self._frequency = self._first(self._stored)
         weights = np.ones(len(exemplars)) if exemplars.weights is None else exemplars.weights
         weights, weight_of = np.unique(weights, return_inverse=True)
         self.places, scaled = _scaled(weights)
@@ -52,10 +53,21 @@ class Recall:
         found: Array = totals(self._entries, amounts, len(amounts) + 1)[entries]
         return found
 
+    def differs_without(self, entries: Ints) -> Bools:
+        """Whether an item that lacks this entry recalls other than just `rows` less the entry."""
+        if self.chance < 1:
+            return np.ones(len(entries), np.bool_)
+        return np.isin(entries, self._entries[self._frequency > 0]) & self._cut_short
+
     def tokens(self, seed: int, without: int) -> Ints:
         """How many tokens of each row an item remembers, with one entry held out."""
         tokens, own = self._tokens.copy(), np.flatnonzero(self._entries == without)
-        np.subtract.at(tokens, self._row_of[own], self._frequency[own])
+        if self._cut_short and len(own):
+            # Later tokens move up into the places of those held out.
+            left = np.where(self._entries == without, 0, self._stored)
+            tokens = sum_by(self._row_of, self._first(left))
+        else:
+            np.subtract.at(tokens, self._row_of[own], self._frequency[own])
         if self.chance < 1:
             # `RandomState`, unlike `Generator`, draws the same in every NumPy.
             random = np.random.RandomState(np.random.PCG64(seed % 2**64))
@@ -63,6 +75,11 @@ class Recall:
             tokens[single] = random.random_sample(len(single)) < self.chance
             tokens[several] = random.binomial(tokens[several], self.chance)
         return tokens
+
+    def _first(self, frequency: Ints) -> Ints:
+        """How many tokens of each exemplar are among the first `max_exemplars`."""
+        kept: Ints = np.clip(self._most - offsets_of(frequency)[:-1], 0, frequency)
+        return kept
 
     def rows_of(self, tokens: Ints) -> Rows:
         return replace(self.rows, amounts=tokens * self._weights)
