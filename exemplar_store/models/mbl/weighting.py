@@ -162,8 +162,8 @@ def _entropies(
     remaining = 0.0
     for value in range(len(by_value)):
         entropy = -_negative_entropy(counts, starts[value], starts[value + 1], by_value[value])
-        remaining += entropy * by_value[value]
-    gain = abs(_negative_entropy(by_outcome, 0, len(by_outcome), size)) - abs(remaining / size)
+        remaining += entropy * by_value[value] / size
+    gain = abs(_negative_entropy(by_outcome, 0, len(by_outcome), size)) - abs(remaining)
     return gain, -_negative_entropy(by_value, 0, len(by_value), size)
 
 
