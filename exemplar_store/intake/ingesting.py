@@ -151,14 +151,16 @@ def _recognise(view: View, source: Source) -> Revision | None:
     )
     matching = [r for r in held if held[r] and r.revision >= synced and begins_it(r)]
     best = max(matching, key=lambda r: (r.source_rows, r.revision), default=None)
-    if not best or best.source_rows != fingerprint.rows:
-        for revision in held:
-            if held[revision] and revision.revision > (best.revision if best else 0):
-                raise ConflictError(
-                    f"{source.name} has been edited since revision {revision.revision} took it in, "
-                    "so adding it would double its rows. Use --sync to make the memory match the "
-                    "file, or --again to add all its rows anyway."
-                )
+    whole = best is not None and best.source_rows == fingerprint.rows
+    for revision in held:
+        later = held[revision] and revision.revision > (best.revision if best else 0)
+        # An old copy of a file that has grown is held already. The file itself has been cut.
+        if later and (not whole or revision.source == path):
+            raise ConflictError(
+                f"{source.name} has been edited since revision {revision.revision} took it in. "
+                "Use --sync to make the memory match the file, or --again to add all its rows "
+                "beside those that the memory holds."
+            )
     if best and not synced:
         taken = [revision for revision in held if begins_it(revision)]
         # Under a window, a row of the file is several exemplars.
