@@ -16,6 +16,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Group, ...]]] = {
     "evaluate": ("asking", "Ask the models", (READING,)),
     "score": ("scoring", "Ask the models", (READING,)),
     "weights": ("weighing", "Ask the models", ()),
+    "timbl": ("timbl", "Ask the models", ()),
     "forget": ("changing", "Change a memory", ()),
     "correct": ("changing", "Change a memory", ()),
     "alter": ("changing", "Change a memory", (LAYOUT,)),

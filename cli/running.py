@@ -75,6 +75,13 @@ def new_app() -> typer.Typer:
     )
 
 
+class _Verbatim(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Hand another program's `flags` on as they were typed."""
+        asks_help = bool({"-h", "--help"} & set(args))
+        return super().parse_args(ctx, ["--help"] if asks_help else ["--", *args])
+
+
 class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Refuse a second value for an option that takes one. The parser would drop the first."""
@@ -126,9 +133,8 @@ def register(app: typer.Typer, function: Callable[..., None], panel: str, *group
     ]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command(function.__name__, cls=_Command, help=function.__doc__, rich_help_panel=panel)(
-        command
-    )
+    kind = _Verbatim if "flags" in command.__annotations__ else _Command
+    app.command(function.__name__, cls=kind, help=function.__doc__, rich_help_panel=panel)(command)
 
 
 def rows_from(file: str) -> str | BinaryIO:

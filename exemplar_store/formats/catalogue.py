@@ -94,6 +94,8 @@ def read(
         options = replace(options, format=options.format or format_of(source))
         with _read_file(source, replace(request, options=options)) as reading:
             yield reading
+    elif isinstance(source, Batch):
+        yield Reading(iter([source]))
     elif hasattr(source, "__arrow_c_stream__"):
         yield _function("frames.read_frame")(source, request)
     elif hasattr(source, "read"):

@@ -52,6 +52,8 @@ class Prediction:
     """Of the nearest neighbour, in memory-based learning."""
     depth: int | None = None
     """How many features matched in turn, in a tree."""
+    leaf: bool | None = None
+    """Whether IGTree's answer came from a leaf of the pruned tree."""
     explanation: dict[str, Any] | None = None
 
 

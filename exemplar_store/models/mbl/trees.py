@@ -105,7 +105,8 @@ class IGTree(Tree):
         mixed = np.count_nonzero(dissenting > dissenting[:, -1:], axis=1)
         parents = np.minimum(mixed - 1, matched).clip(0)
         differs = _at_nodes(poll, paths, parents).run().winners != winners
-        yield _at_nodes(poll, paths, parents + differs)
+        answer = _at_nodes(poll, paths, parents + differs)
+        yield replace(answer, details={**answer.details, "leaf": parents + differs >= mixed})
 
     def _leaves(self, poll: Poll) -> Ints:
         """For each row, its leaf's commonest outcome × the number of rows + its place, sorted."""
