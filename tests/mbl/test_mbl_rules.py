@@ -68,6 +68,7 @@ def test_random_ties_follow_the_seed(remember):
 def test_exact_matches_answer_alone_if_k_is_1_or_on_request(remember):
     memory, free = remember("aa:X ab:Y ab:Y"), "ib1:weight.f1=1,weight.f2=0"
     assert memory.classify(item("aa"), free).scores == {"X": 1}
+    assert memory.classify(item("aa"), f"{free},exact=never").scores == {"X": 1, "Y": 2}
     assert memory.classify(item("aa"), f"{free},k=2").scores == {"X": 1, "Y": 2}
     assert memory.classify(item("aa"), f"{free},k=2,exact=true").scores == {"X": 1}
 

@@ -66,13 +66,13 @@ class IB1(Classifier):
     @cached_property
     def rule(self) -> Rule:
         options = self.spec.options
-        k, exact = int(options["k"]), "exact" in options
+        k, exact = int(options["k"]), options.get("exact") == "true"
         return Rule(
             k,
             DECAYS.index(options["decay"]),
             float(options.get("alpha", 1)),
             float(options.get("beta", 1)),
-            shortcut=exact or k == 1,
+            shortcut=exact or (k == 1 and "exact" not in options),
             widens=True,
             widens_shortcut=not exact,
         )
@@ -140,6 +140,7 @@ class IB1(Classifier):
         return {
             "weights": dict(zip(names, weights, strict=True)),
             "metrics": dict(zip(names, (f.metric for f in self.features), strict=True)),
+            "order": [names[place] for place in poll.space.trie.levels[poll.space.sum_order]],
             "widened": neighbours[-1]["ring"] > self.explained(poll).rule.k,
             "neighbours": neighbours,
         } | self.reasons(poll, neighbours)

@@ -40,7 +40,7 @@ VOTING = {
     "decay": choice("none", "inverse", "linear", "exponential"),
     "alpha": real(None, 0, 1e100),
     "beta": real(None, 0, 10),
-    "exact": _optional("false", "true"),
+    "exact": _optional("false", "true", "never"),
     "ties": _optional("frequency", "random"),
     "seed": whole(None),
 }
