@@ -17,6 +17,8 @@ from exemplar_store.core.progress import Advance
 
 # Control codes, and the marks that reorder a line.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Latin, IPA and our own signs take one column each, so they need no table of widths.
+_NARROW = re.compile("[ -~\xa1-\xac\xae-\u02ff–→…∅█-▏]*")
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _BAR_DELAY_SECONDS = 0.4
 
@@ -94,7 +96,7 @@ def _coloured() -> bool:
 def _show(cell: Cell, coloured: bool) -> tuple[str, int]:
     """The cell as it is printed, and the columns that it takes."""
     text, style = (cell, "") if isinstance(cell, str) else cell
-    if text.isascii() and text.isprintable():
+    if _NARROW.fullmatch(text):
         width = len(text)
     else:
         from rich.cells import cell_len

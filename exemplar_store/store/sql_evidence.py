@@ -84,7 +84,7 @@ class SqlEvidence(Evidence):
     def _masks(self, probe: Probe) -> sa.Select[Any]:
         """Each pattern that the index lists under a value of the item, and where it matches."""
         sought = [*enumerate(probe.values.tolist()), *enumerate(probe.wildcards.tolist())]
-        postings, pattern = self._view.postings(np.unique([value for _, value in sought]))
+        postings, pattern = self._view.postings(np.array(sorted({value for _, value in sought})))
         words = []
         for word in range(0, len(probe.features), _WORD):
             bits = {
