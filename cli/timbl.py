@@ -1,5 +1,8 @@
 """The command that stands in for TiMBL."""
 
+import signal
+import sys
+from contextlib import closing
 from typing import Annotated
 
 import typer
@@ -22,5 +25,11 @@ def timbl(run: Run, flags: Annotated[list[str], typer.Argument(metavar="TIMBL-OP
 
     if run.database or run.output.format != Format.TABLE:
         raise InputError("`exemplar timbl` takes neither --db nor --format. -I saves a database.")
-    for line in run_timbl(flags):
-        run.output.text(["\t".join(map(harmless, line.split("\t")))])
+    # Being killed outright would leave the temporary database behind.
+    earlier = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        with closing(run_timbl(flags)) as lines:
+            for line in lines:
+                run.output.text(["\t".join(map(harmless, line.split("\t")))])
+    finally:
+        signal.signal(signal.SIGTERM, earlier)

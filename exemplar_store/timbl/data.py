@@ -1,17 +1,16 @@
-"""TiMBL's data files as batches, and their rows as TiMBL writes them back."""
+"""The lines of TiMBL's data files as batches, and their rows as TiMBL writes them back."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from io import BytesIO
+from typing import NoReturn
 
-from exemplar_store.core.batch import Batch, Cells
+from exemplar_store import formats
+from exemplar_store.core.batch import MISSING, Batch, Cells
 from exemplar_store.core.errors import InputError
-from exemplar_store.intake.sources import Source
-from exemplar_store.timbl.flags import Flags, chosen
-from exemplar_store.timbl.settings import feature
-
-CLASS, WEIGHT, OCCURRENCES = "class", "weight", "occurrences"
+from exemplar_store.timbl.flags import NUMBER, Flags, chosen
+from exemplar_store.timbl.settings import CLASS, OCCURRENCES, WEIGHT, feature
 
 # What follows each value of a row.
 _SEPARATORS = {
@@ -23,6 +22,21 @@ _SEPARATORS = {
     "sparse": ",",
     "binary": ",",
 }
+_SIZE_FLAGS = {"compact": "-l", "sparse": "-N", "binary": "-N"}
+_ESCAPES = str.maketrans({"\\": "\\\\", " ": "\\_", "\t": "\\t"})
+_NUMBERS = {
+    WEIGHT: (NUMBER, "a weight of 0 or more"),
+    OCCURRENCES: (re.compile("0*[1-9][0-9]{0,11}"), "a number of occurrences from 1"),
+}
+
+# TiMBL tells apart values that a memory would merge, so these stand in while they are stored:
+# for a space that would be trimmed, and for a 0 that is written rather than left out.
+_SPACE, _ZERO = "\ue020", "+0e0"
+_STAND_INS = {
+    "tabbed": (re.compile(r"(?<![^\t]) | (?![^\t])"), _SPACE),
+    "compact": (re.compile(" "), _SPACE),
+    "sparse": (re.compile(r"(?<=,)0(?=\))"), _ZERO),
+}
 
 
 @dataclass(frozen=True)
@@ -33,77 +47,133 @@ class Data:
     width: int
 
     @classmethod
-    def read(cls, path: str, flags: Flags, training: bool) -> "Data":
-        format = _format(path, flags)
-        size = flags.whole("-l" if format == "compact" else "-N")
-        sized = format in ("compact", "sparse", "binary")
-        if sized and size is None:
-            raise InputError(f"{path} is in the {format} format, which needs -l or -N.")
-        source = Source.of(path, input_format=format, width=size if sized else None)
-        with source.open(None) as feed:
-            batch = feed.accepted(Batch.stack(list(feed.batches)))
-        columns = list(batch.columns.values())
+    def parse(cls, lines: list[str], flags: Flags, training: bool) -> "Data":
+        format = chosen("-F", flags.get("-F"), {"": "", **{name: name for name in _SEPARATORS}})
         if format == "arff":
-            columns = [cells.map(lambda text: text or "?") for cells in columns]
-        extra: dict[str, Cells] = {}
+            lines = _after_header(lines)
+        if not any(map(str.strip, lines)):
+            raise InputError("There are no rows to read.")
+        extra = {}
         if name := _trailing(flags, training):
-            extra[name] = _split_off(columns, path, format)
+            lines, numbers = _split_off(lines, *_NUMBERS[name])
+            extra = {name: numbers} if training and flags.get("-s") != "0" else {}
+        format = format or _detected(next(filter(str.strip, lines)))
+        batch = _read(lines, format, flags)
+        columns = list(batch.columns.values())
+        width, most = len(columns) - 1, flags.whole("-N")
+        if not width:
+            raise InputError("The first row has a class and no features. Check -F and -l.")
+        if most and width > most:
+            raise InputError(f"There are {width} features, and -N allows {most}. Raise it.")
         target = flags.whole("-T") or len(columns)
         if target > len(columns):
-            raise InputError(f"-T {target} is past the {len(columns)} columns of {path}.")
+            raise InputError(f"-T {target} is past the {len(columns)} columns. Lower it.")
         outcome = columns.pop(target - 1)
         named = {feature(number): cells for number, cells in enumerate(columns, 1)}
-        kept = extra if training and flags.get("-s") != "0" else {}
-        return cls(Batch(named | {CLASS: outcome} | kept, batch.lines), format, len(columns))
+        return cls(Batch(named | {CLASS: outcome} | extra, batch.lines), format, width)
 
     @property
     def separator(self) -> str:
         return _SEPARATORS[self.format]
 
+    @property
+    def items(self) -> Batch:
+        """The rows without the number after the class."""
+        return Batch(dict(list(self.rows.columns.items())[: self.width + 1]), self.rows.lines)
+
+    def plain(self, text: str) -> str:
+        return text.replace(_SPACE, " ") if self.format in _STAND_INS else text
+
+    def escaped(self, text: str) -> str:
+        """A value or class as it is in a distribution or among the neighbours."""
+        text = self.plain(text)
+        return text if self.format in _SIZE_FLAGS else text.translate(_ESCAPES)
+
+    def echoed(self, text: str) -> str:
+        """A value or class as it is where an output line repeats the item."""
+        return self.escaped(text) if self.format == "columns" else self.plain(text)
+
     def vector(self, values: Sequence[str]) -> str:
         """A row's features, up to where its class begins."""
         numbered = enumerate(values, 1)
         if self.format == "sparse":
-            return "".join(f"({number},{value})" for number, value in numbered if value != "0")
+            return "".join(f"({n},{0 if v == _ZERO else v})" for n, v in numbered if v != "0")
         if self.format == "binary":
             return "".join(f"{number}," for number, value in numbered if value == "1")
         return self.separator.join(values) + self.separator
 
 
-def _format(path: str, flags: Flags) -> str:
-    if "-F" in flags:
-        return chosen("-F", flags.get("-F"), {name: name for name in _SEPARATORS})
-    if "-l" in flags:
-        return "compact"
-    try:
-        with Path(path).open("rb") as file:
-            line = next((line.strip() for line in file if line.strip()), b",")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    commas, gaps = line.count(b","), len(line.split()) - 1
+def _malformed(number: int, reason: str) -> NoReturn:
+    raise InputError(f"Line {number} is malformed: {reason}. Correct it or take it out.")
+
+
+def _detected(line: str) -> str:
+    commas, gaps = line.count(","), len(re.findall("[ \t]+", line.rstrip()))
     return "columns" if gaps > commas else "c4.5" if commas else "compact"
+
+
+def _after_header(lines: list[str]) -> list[str]:
+    """TiMBL's ARFF is C4.5 after `@data`. Other lines go blank, so that the numbers stay."""
+    start = next((n for n, line in enumerate(lines, 1) if line.lower().split()[:1] == ["@data"]), 0)
+    if not start:
+        raise InputError("There is no @data line. Check -F.")
+    for number, line in enumerate(lines[start:], start + 1):
+        if line.startswith("@"):
+            _malformed(number, "in ARFF no row can begin with @")
+    return [""] * start + ["" if line.startswith("%") else line for line in lines[start:]]
 
 
 def _trailing(flags: Flags, training: bool) -> str | None:
     """What the number after the class means in this file, if it has one."""
     weights = {"": (True, True), "0": (True, True), "1": (True, False)}
     counts = {"train": (True, False), "test": (False, True), "both": (True, True)}
-    if "-s" in flags and "--occurrences" in flags:
-        raise InputError("-s and --occurrences both claim the number after the class. Keep one.")
     for flag, files, name in (("-s", weights, WEIGHT), ("--occurrences", counts, OCCURRENCES)):
         if flag in flags and chosen(flag, flags.get(flag), files)[not training]:
             return name
     return None
 
 
-def _split_off(columns: list[Cells], path: str, format: str) -> Cells:
-    """Take the number after the class out of the last column, or that column itself."""
-    last = columns.pop()
-    parts = {text: re.fullmatch(r"(.+?)\.?\s+(\S+)", text) for text in last.texts}
-    if format in ("columns", "tabbed") and not any(parts.values()):
-        return last
-    found = {text: match.groups() for text, match in parts.items() if match}
-    for text in parts.keys() - found.keys():
-        raise InputError(f"{path}: The class {text!r} has no number after it, as the flags say.")
-    columns.append(last.map(lambda text: found[text][0]))
-    return last.map(lambda text: found[text][1])
+def _split_off(lines: list[str], number: re.Pattern[str], meaning: str) -> tuple[list[str], Cells]:
+    rows, numbers = [], []
+    for place, line in enumerate(lines, 1):
+        parts = line.rsplit(None, 1)
+        if parts and not (len(parts) == 2 and number.fullmatch(parts[1])):
+            _malformed(place, f"the flags call for {meaning} after the class")
+        rows.append(parts[0] if parts else "")
+        numbers += parts[1:]
+    return rows, Cells.of(numbers)
+
+
+def _read(lines: list[str], format: str, flags: Flags) -> Batch:
+    """One row for each line that is not blank."""
+    size_flag = _SIZE_FLAGS.get(format, "")
+    if size_flag and size_flag not in flags:
+        raise InputError(f"The {format} format needs {size_flag}. Give it, or another -F.")
+    if format in _STAND_INS:
+        pattern, stand_in = _STAND_INS[format]
+        lines = [pattern.sub(stand_in, line.rstrip()) for line in lines]
+    options = formats.ReadOptions(format.replace("arff", "c4.5"), width=flags.whole(size_flag))
+    with formats.read(BytesIO("\n".join(lines).encode()), options) as reading:
+        batch = Batch.stack(list(reading.batches))
+    for row in batch.rejected:
+        # The reader's advice names the options of `exemplar ingest`.
+        _malformed(row.line, row.reason.partition(" (if ")[0].replace("--width", size_flag))
+    for number in _gaps(batch, lines, dotted=_SEPARATORS[format] == ",")[:1]:
+        _malformed(number, "a field is empty")
+    return batch
+
+
+def _gaps(batch: Batch, lines: list[str], dotted: bool) -> list[int]:
+    """The lines with an empty field, which the readers allow and TiMBL does not."""
+    columns, numbers = list(batch.columns.values()), []
+    for cells in columns:
+        if MISSING in cells.texts:
+            numbers += batch.lines[~cells.where(bool)].tolist()
+    if dotted and "." in columns[-1].texts:
+        # A lone dot ends the row, and so leaves it without a class.
+        dots = batch.lines[columns[-1].where(".".__eq__)].tolist()
+        numbers += [n for n in dots if not re.search(r"\.\s*\.\s*$", lines[n - 1])]
+    if len(batch) < len(lines):
+        filled = {number for number, line in enumerate(lines, 1) if line.strip()}
+        numbers += filled.difference(batch.lines.tolist())
+    return sorted(numbers)

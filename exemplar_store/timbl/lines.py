@@ -1,20 +1,17 @@
 """Predictions as the lines of TiMBL's output."""
 
 import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import inf, log1p
-from operator import itemgetter
-from typing import Any
 
 from exemplar_store.core.errors import InputError
 from exemplar_store.core.progress import notices
 from exemplar_store.timbl.data import Data
-from exemplar_store.timbl.flags import chosen
-from exemplar_store.timbl.settings import Settings, feature
+from exemplar_store.timbl.flags import NUMBER, chosen
+from exemplar_store.timbl.neighbours import Neighbours, Record
+from exemplar_store.timbl.settings import Settings
 
-Record = Mapping[str, Any]
+_Writer = Callable[[Mapping[str, float]], str]
 
 EPSILON = sys.float_info.epsilon
 _NORMALISATIONS = {"": 0, "0": 0, "1": 1, "2": 2}
@@ -26,9 +23,10 @@ class Lines:
         flags = settings.flags
         self._settings, self._reports = settings, flags.reports
         self._model, self._beam = settings.model, flags.whole("--Beam")
-        self._used = len(settings.metrics)
         kind, _, factor = flags.get("-G").partition(":")
         self._normalisation = chosen("-G", kind, _NORMALISATIONS) if "-G" in flags else None
+        if factor and self._normalisation != 1:
+            raise InputError("Only -G1 takes a factor, as in -G1:0.5.")
         self._added = _factor(factor or "1")
         if "cf" in self._reports and self._normalisation is None:
             raise InputError("+vcf needs -G, to say how the votes become a confidence.")
@@ -40,22 +38,35 @@ class Lines:
     def need_neighbours(self) -> bool:
         return bool(self._reports & {"n", "k"})
 
-    def of(self, test: Data, records: Iterable[Record], classes: Sequence[str]) -> Iterator[str]:
-        features = [test.rows.columns[feature(n + 1)].tolist() for n in range(test.width)]
-        for values, record in zip(zip(*features, strict=True), records, strict=True):
-            outcomes = record["observed"] + test.separator + record["predicted"]
-            yield test.vector(values) + outcomes + "".join(self._additions(record, classes))
-            if self.need_neighbours:
-                yield from self._neighbours(test, record["explanation"]["neighbours"], classes)
+    def of(
+        self,
+        test: Data,
+        records: Iterable[Record],
+        classes: Sequence[str],
+        training: Iterable[Mapping[str, str]],
+    ) -> Iterator[str]:
+        """The rows of `training` are read only for `+vn`, whose order depends on them."""
+        columns = [cells.map(test.echoed).tolist() for cells in test.items.columns.values()]
+        distribution = _distribution_writer(test, classes)
+        neighbours = Neighbours(self._settings, test, classes, distribution, training)
+        endings = {name: test.separator + test.plain(name) for name in classes}
+        adds = bool(self._reports & {"cf", "db", "di", "md"})
+        for row, record in zip(zip(*columns, strict=True), records, strict=True):
+            line = test.vector(row[:-1]) + row[-1] + endings[record["predicted"]]
+            yield line + "".join(self._additions(record, classes, distribution)) if adds else line
+            if "explanation" in record:
+                yield from neighbours.of(record["explanation"])
 
-    def _additions(self, record: Record, classes: Sequence[str]) -> Iterator[str]:
+    def _additions(
+        self, record: Record, classes: Sequence[str], distribution: _Writer
+    ) -> Iterator[str]:
         reports = self._reports
         if "cf" in reports or "db" in reports:
             votes = self._votes(record["scores"], classes)
             if "cf" in reports:
                 yield f" [{votes.get(record['predicted'], 0):g}]"
             if "db" in reports:
-                yield " " + _distribution(votes)
+                yield " " + distribution(votes)
         if "di" in reports:
             yield f"        {record['distance']:#.14g}"
         if "md" in reports:
@@ -75,52 +86,28 @@ class Lines:
         return {name: vote / total for name, vote in votes.items()}
 
     def _depth(self, record: Record) -> str:
-        """Where IB1 had the last word, TiMBL reports a leaf at the full depth."""
-        depth = record.get("depth", self._used)
+        """Where IB1 had the last word, TiMBL reports a leaf, and counts ignored features in."""
+        depth, width = record.get("depth", 0), self._settings.width
         if self._model == "igtree":
             return f"{depth}:{'L' if record['leaf'] else 'N'}"
-        if self._model == "tribl" and depth >= int(self._settings.flags.get("-q", "1")):
-            depth = self._used
-        return f"{depth}:{'L' if depth == self._used else 'N'}"
-
-    def _neighbours(
-        self, test: Data, neighbours: list[Record], classes: Sequence[str]
-    ) -> Iterator[str]:
-        def counted(exemplars: Iterable[Record]) -> dict[str, float]:
-            counts: Counter[str] = Counter()
-            for exemplar in exemplars:
-                counts[exemplar["outcome"]] += exemplar["frequency"]
-            return {name: counts[name] for name in classes if name in counts}
-
-        for ring, group in groupby(neighbours, itemgetter("ring")):
-            members = list(group)
-            counts, distance = counted(members), f"{members[0]['distance']:#.14g}"
-            if "n" not in self._reports:
-                yield f"# k={ring}\t{_distribution(counts)}" + distance * ("di" in self._reports)
-                continue
-            yield f"# k={ring}, {sum(counts.values())} Neighbor(s) at distance: \t{distance}"
-            vectors: dict[str, list[Record]] = {}
-            for member in members:
-                values = [member["values"].get(feature(n + 1), "-*-") for n in range(test.width)]
-                vectors.setdefault(test.vector(values), []).append(member)
-            for vector, alike in vectors.items():
-                yield f"#\t{vector}" + (
-                    _distribution(counted(alike)) if "db" in self._reports else " -*-"
-                )
+        if self._model == "tribl" and depth < int(self._settings.flags.get("-q")):
+            return f"{depth}:N"
+        partial = self._model == "tribl2" and depth < len(self._settings.metrics)
+        return f"{depth if partial else width}:L"
 
 
-def _distribution(votes: Mapping[str, float]) -> str:
-    def escaped(name: str) -> str:
-        return name.replace("\\", "\\\\").replace(" ", "\\_")
+def _distribution_writer(test: Data, classes: Sequence[str]) -> _Writer:
+    places = {name: place for place, name in enumerate(classes)}
+    names = {name: test.escaped(name) for name in classes}
 
-    shown = (f"{escaped(name)} {vote:#.6g}" for name, vote in votes.items() if vote >= EPSILON)
-    return "{ " + ", ".join(shown) + " }"
+    def distribution(votes: Mapping[str, float]) -> str:
+        shown = sorted((name for name in votes if votes[name] >= EPSILON), key=places.__getitem__)
+        return "{ " + ", ".join([f"{names[name]} {votes[name]:#.6g}" for name in shown]) + " }"
+
+    return distribution
 
 
 def _factor(text: str) -> float:
-    try:
-        if 0 <= (factor := float(text)) < inf:
-            return factor
-    except ValueError:
-        pass
+    if NUMBER.fullmatch(text) and float(text) < inf:
+        return float(text)
     raise InputError(f"The factor of -G1 is a number of 0 or more, not {text!r}.")

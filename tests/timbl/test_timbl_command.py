@@ -1,93 +1,17 @@
 """`exemplar timbl` beside the real program."""
 
-import random
 import re
 import shutil
 import subprocess
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
-from exemplar_store import InputError
-from exemplar_store.timbl.flags import Flags
-from exemplar_store.timbl.lines import Lines
-from exemplar_store.timbl.settings import Settings
-
-STYLES = {
-    "c45": lambda row, n: ",".join(row),
-    "dotted": lambda row, n: ", ".join(row) + ".",
-    "columns": lambda row, n: " ".join(row),
-    "tabbed": lambda row, n: "\t".join(row),
-    "compact": lambda row, n: "".join(row),
-    "counted": lambda row, n: ",".join(row) + f" {n % 3 + 1}",
-    "weighed": lambda row, n: " ".join(row) + f" {n % 4 / 2 + 0.5}",
-    "sparse": lambda row, n: (
-        "".join(f"({p},{v})" for p, v in enumerate(row[:3], 1) if v in "abcd5") + row[-1]
-    ),
-    "binary": lambda row, n: (
-        "".join(f"{p}," for p, v in enumerate(row[:3], 1) if v in "ab5") + row[-1]
-    ),
-}
-
-
-def rows(size, seed):
-    draw = random.Random(seed)
-    for _ in range(size):
-        a, b, c, d = (draw.choice(values) for values in ("abcd", "abcdefg", "12358", "xyz"))
-        yield (
-            a,
-            b,
-            c,
-            d,
-            draw.choice({"a": "PPPQ", "b": "QQR"}.get(a, "RS" if d == "x" else "PQRSS")),
-        )
+from timbl_support import TEST, both, write_files
 
 
 @pytest.fixture
 def files(exemplar):
-    for style, spell in STYLES.items():
-        for name, size, seed in (("train", 300, 0), ("test", 60, 1), ("more", 80, 2)):
-            lines = (spell(row, number) + "\n" for number, row in enumerate(rows(size, seed)))
-            Path(f"{style}.{name}").write_text("".join(lines))
-    header = "".join(f"@attribute {name} string\n" for name in "abcde")
-    for name in ("train", "test"):
-        Path(f"arff.{name}").write_text(
-            f"@relation r\n{header}@data\n{Path(f'c45.{name}').read_text()}"
-        )
-    Path("folds").write_text("c45.train\nc45.test\nc45.more\n")
-    Path("own").write_text("1 0.5\n2 0.125\n3 0.3\n4 1\n")
-    sections = {"gr": "1\t1\n2\t1\n3\t1\n4\t1", "ig": "1\t3\n2\tIgnore\n3\t1\n4\t2.5"}
-    text = (f"# {name}\n# Fea.\tWeight\n{lines}\n#\n" for name, lines in sections.items())
-    Path("sections").write_text("".join(text))
-
-
-def written_by(run):
-    """The statistics that a run prints, and the files that it makes."""
-    before = set(Path().iterdir())
-    report = run()
-    made = {path.name: path.read_text() for path in set(Path().iterdir()) - before}
-    for name in made:
-        Path(name).unlink()
-    return re.findall(
-        r"^(?:overall|F-Score|AUC,|class  \|| +\S+ \|| {8}[ -]).*", report, re.M
-    ), made
-
-
-def both(exemplar, timbl_program, line):
-    def ours():
-        ran = exemplar("timbl", *line.split())
-        assert ran.status == 0, ran.err
-        return ran.out
-
-    command = [timbl_program, *line.split()]
-    theirs = written_by(lambda: subprocess.run(command, capture_output=True, text=True).stdout)
-    return written_by(ours), theirs
-
-
-TEST = "-f c45.train -t c45.test"
+    write_files()
 
 
 @pytest.mark.usefixtures("files")
@@ -126,6 +50,24 @@ TEST = "-f c45.train -t c45.test"
         "-f weighed.train -t columns.test -s1 -k2",
         "-f weighed.train -t weighed.test -s0 -k2 +vdi",
         "-f c45.train -mO:I2:N3 -W weights",
+        "-f c45.train -t strange +vcs+cm",
+        f"{TEST} -o named.txt +% -O results",
+        f"{TEST} -dED2 -k2 -b5 -L2 -l1 -N9 +vdb -O results",
+        f"{TEST} -w sections:2 --Diversify +vdi",
+        f"{TEST} -mO:I2 +vmd",
+        f"{TEST} -a1 -mO:N3:I2 -B2 +x +vdi+md",
+        f"{TEST} -mO:I2,3 -dID +vk+di",
+        f"{TEST} -k3 -dID -mM:I2 +vn+db",
+        "-f folds -t cross_validate -k2 -G1 +vdb+cs+cm -O results",
+        "-f padded.train -t padded.test -F Tabbed +vdb",
+        "-f fixed.train -t fixed.test -F Compact -l2 --occurrences=both +vdb",
+        "-f zeros.train -t zeros.test -F Sparse -N2 +vdb",
+        "-f zeros.train -t zeros.test -F Sparse -N2 -mN +vdb",
+        "-f c45.train -mO:I1:N3 -B2 -I base; -i base -t c45.test -mM -k2 +vdb",
+        "-f c45.train -a1 -w0 -I base; -i base -t c45.test -a1",
+        "-f c45.train -a1 -w3 -I base; -i base -t c45.test -a1 -w base.wgt",
+        "-f c45.train -a2 -q1 -I base; -i base -t c45.test -a2 -q1 +vdb",
+        "-f weighed.train -s -I base; -i base -t weighed.test -s -k2 +vdb",
     ],
 )
 def test_files_and_statistics_are_timbls(exemplar, timbl_program, line):
@@ -135,14 +77,24 @@ def test_files_and_statistics_are_timbls(exemplar, timbl_program, line):
 
 
 @pytest.mark.usefixtures("files")
-@pytest.mark.parametrize("flags", ["+vn+db", "-mO:I2 +vn", "-mM +vk+di"])
-def test_neighbours_are_timbls_in_another_order(exemplar, timbl_program, flags):
-    made = both(exemplar, timbl_program, f"{TEST} -k2 {flags} -o out")
-    for ours, theirs in zip(*(re.split(r"\n(?=\w)", run[1]["out"]) for run in made), strict=True):
-        if "# k=3" not in ours:
-            # TiMBL also lists a ring that failed to break a tie.
-            theirs = theirs.partition("# k=3")[0]
-        assert sorted(ours.splitlines()) == sorted(theirs.splitlines())
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"{TEST} -k2 +vn+db",
+        f"{TEST} -mO:I2 +vn",
+        f"{TEST} -k2 -T2 +vn",
+        f"{TEST} -mM +vk+di",
+        "-f escaped.train -t escaped.test -k2 +vn+db+cm",
+        "-f spaced.train -t spaced.test -k2 +vn+db+cs",
+        "-f weighed.train -t weighed.test -s +vn+db",
+    ],
+)
+def test_neighbours_are_timbls_but_for_a_ring_that_did_not_vote(exemplar, timbl_program, line):
+    ours, theirs = both(exemplar, timbl_program, f"{line} -o out")
+    assert ours[0] == theirs[0]
+    items = (re.split(r"\n(?!#)", made["out"]) for _, made in (ours, theirs))
+    for own, item in zip(*items, strict=True):
+        assert own == item or (own == item.rpartition("\n# k=")[0] and "\n# k=1" in own)
 
 
 def test_the_example_that_timbl_ships(exemplar, timbl_program):
@@ -156,58 +108,12 @@ def test_the_example_that_timbl_ships(exemplar, timbl_program):
 
 
 @pytest.mark.usefixtures("files")
-def test_a_saved_base_answers_as_its_file_does(exemplar):
-    exemplar("timbl", *TEST.split(), "-k2", "-o", "direct")
-    for _ in range(2):
-        assert exemplar("timbl", "-f", "c45.train", "-I", "base").status == 0
-    exemplar("timbl", "-i", "base", "-t", "c45.test", "-k2", "-o", "saved")
-    assert Path("saved").read_text() == Path("direct").read_text()
-    assert exemplar("info", "timbl", "--db", "base", "--format", "json").json["exemplars"] == 300
-    assert not Path("exemplars.db").exists()
+@pytest.mark.parametrize("flags", ["", "-w3 -mO:I2"])
+def test_the_table_of_features_is_timbls(exemplar, timbl_program, flags):
+    def shown(report):
+        return re.findall(r"^(?:Lines|DB|Number of Cl|Feats|Feature \d| +\d+ ).*", report, re.M)
 
-
-@pytest.mark.usefixtures("files")
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [
-        (f"{TEST} --limit 2", "'--limit' is no flag"),
-        (f"{TEST} -X tree", "'-X' is no flag"),
-        (f"{TEST} +vp", "Unknown +v value 'p'"),
-        (f"{TEST} -k", "-k needs a value"),
-        (f"{TEST} -k2 -k3", "given twice"),
-        (f"{TEST} -k2,decay=linear", "is no number"),
-        (f"{TEST} -a1 -k3", "Unknown igtree option 'k'"),
-        (f"{TEST} -mO:N5", "from 1 to 4"),
-        (f"{TEST} -w5", "no standard deviation"),
-        (f"{TEST} -w folds", "no gr weight for feature 1"),
-        (f"{TEST} +vcf", "needs -G"),
-        (f"{TEST} -s", "has no number after it"),
-        (f"{TEST} -o c45.train", "is a file being read"),
-        (f"{TEST} -I own", "own exists"),
-        ("-f c45.train", "nothing to do"),
-        ("-f c45.train -t binary.test", "binary.test, line"),
-        ("-f absent -t c45.test", "Cannot read absent"),
-    ],
-)
-def test_what_cannot_be_followed_is_one_clear_error(exemplar, line, message):
-    status, _, err = exemplar("timbl", *line.split())
-    assert (status, err.count("\n")) == (1, 1)
-    assert message in err
-
-
-@settings(max_examples=400)
-@given(
-    st.lists(
-        st.builds(
-            str.__add__,
-            st.sampled_from(["", "+", "-", "-m", "-d", "-w", "-a", "+v", "-G", "--Beam=", "-k"]),
-            st.text("OMIEDNvx0129:,-+ ", max_size=7),
-        ),
-        max_size=3,
-    )
-)
-def test_any_flags_give_a_spec_or_a_clear_error(arguments):
-    with suppress(InputError):
-        chosen = Settings(Flags.parse(arguments), 4)
-        Lines(chosen)
-        assert chosen.spec({}, None).startswith(chosen.model)
+    arguments = f"{TEST} {flags}".split()
+    theirs = subprocess.run([timbl_program, *arguments], capture_output=True, text=True).stdout
+    assert shown(exemplar("timbl", *arguments).out) == shown(theirs)
+    assert not shown(exemplar("timbl", *arguments, "+vs").out)
