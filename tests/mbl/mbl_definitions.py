@@ -17,8 +17,9 @@ def weight(values, outcomes, weighting):
     if weighting == "none":
         return 1.0
     if weighting in ("ig", "gr"):
-        left = sum(entropy([cells[v, o] for o in by_outcome]) * n for v, n in by_value.items())
-        gain, split = max(0, entropy(by_outcome.values()) - left / size), entropy(by_value.values())
+        rows = ((entropy([cells[v, o] for o in by_outcome]), n) for v, n in by_value.items())
+        left = sum(within * n / size for within, n in rows)
+        gain, split = max(0, entropy(by_outcome.values()) - left), entropy(by_value.values())
         return gain if weighting == "ig" else gain / split if split else 0.0
     expected = {(v, o): m * n / size for v, n in by_value.items() for o, m in by_outcome.items()}
     chi_square = sum(

@@ -99,8 +99,13 @@ class IGTree(Tree):
         """Prune as TiMBL does: a node goes if every leaf under it agrees with the node's parent."""
         winners = _at_nodes(poll, paths, matched).run().winners
         size, leaves = len(poll.space.trie.rows.outcomes), self._leaves(poll)
-        agreeing = (np.searchsorted(leaves, winners[:, None] * size + bounds) for bounds in paths)
-        dissenting = paths.ends - paths.starts + next(agreeing) - next(agreeing)
+        # Neighbouring items mostly share their nodes, so each run of them is looked up once.
+        starts, ends = (winners * size + bounds.T for bounds in paths)
+        fresh = ends > starts
+        fresh[:, 1:] &= (starts[:, 1:] != starts[:, :-1]) | (ends[:, 1:] != ends[:, :-1])
+        agreeing = np.searchsorted(leaves, ends[fresh]) - np.searchsorted(leaves, starts[fresh])
+        runs = np.cumsum(fresh).reshape(fresh.shape) - 1
+        dissenting = np.where(ends > starts, ends - starts - agreeing[runs], 0).T
         # The item's own leaf has just given the winner, or else is held out.
         mixed = np.count_nonzero(dissenting > dissenting[:, -1:], axis=1)
         parents = np.minimum(mixed - 1, matched).clip(0)
