@@ -99,13 +99,14 @@ def _add(writer: Writer, feed: Feed, fingerprint: Fingerprint, held: int) -> Non
 
 def _gathered(batches: Iterator[Batch]) -> Iterator[Batch]:
     """Join batches as far as memory allows, since a pattern is written once for each batch."""
-    parts, size = [], 0
+    parts, size, room = [], 0, _GATHERED_BYTES
     for batch in batches:
         parts.append(batch)
         size += sum(map(Cells.estimated_bytes, batch.columns.values()))
-        if size > _GATHERED_BYTES:
+        if size > room:
             yield _drained(parts)
-            size = 0
+            # The allocator holds on to much of what a write used, leaving less for the next.
+            size, room = 0, _GATHERED_BYTES // 2
     if parts:
         yield _drained(parts)
 
