@@ -28,8 +28,8 @@ def arguments(command):
 
 
 def test_the_readme_shows_real_output(exemplar):
-    (session,) = blocks("README.md", "console")
-    for step in session.split("$ ")[1:]:
+    (transcript,) = blocks("README.md", "console")
+    for step in transcript.split("$ ")[1:]:
         command, _, shown = step.partition("\n")
         expected = ".*".join(map(re.escape, shown.strip().split("...")))
         assert re.fullmatch(expected, exemplar(*arguments(command)).out.strip(), re.DOTALL)
