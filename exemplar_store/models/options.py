@@ -56,6 +56,11 @@ def choice(*names: str) -> Option:
     return Option(names[0], settle)
 
 
+def optional_choice(*names: str) -> Option:
+    """One of some words, which a spec leaves out unless it is given."""
+    return choice(*names)._replace(default=None)
+
+
 def whole(default: int | None, least: int = 0, most: int = 10**18) -> Option:
     def settle(key: str, value: str, layout: Layout) -> str:
         if not (re.fullmatch("[0-9]{1,19}", value) and least <= int(value) <= most):

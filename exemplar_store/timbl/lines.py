@@ -1,11 +1,11 @@
 """Predictions as the lines of TiMBL's output."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import inf, log1p
 
 from exemplar_store.core.errors import InputError
 from exemplar_store.core.progress import notices
+from exemplar_store.models.mbl.differences import EPSILON
 from exemplar_store.timbl.data import Data
 from exemplar_store.timbl.flags import NUMBER, chosen
 from exemplar_store.timbl.neighbours import Neighbours, Record
@@ -13,7 +13,6 @@ from exemplar_store.timbl.settings import Settings
 
 _Writer = Callable[[Mapping[str, float]], str]
 
-EPSILON = sys.float_info.epsilon
 _NORMALISATIONS = {"": 0, "0": 0, "1": 1, "2": 2}
 _NORMALISATIONS |= {"Probability": 0, "addFactor": 1, "logProbability": 2}
 

@@ -8,13 +8,14 @@ from tempfile import TemporaryDirectory
 
 from exemplar_store.core.errors import InputError
 from exemplar_store.memory import Memory
+from exemplar_store.models.mbl.differences import EPSILON
 from exemplar_store.stores import Store
 from exemplar_store.timbl import bases, reports, weights
 from exemplar_store.timbl.conflicts import CROSS_VALIDATE, LEAVE_ONE_OUT, check
 from exemplar_store.timbl.data import Data
 from exemplar_store.timbl.files import Files
 from exemplar_store.timbl.flags import Flags
-from exemplar_store.timbl.lines import EPSILON, Lines
+from exemplar_store.timbl.lines import Lines
 from exemplar_store.timbl.neighbours import Record
 from exemplar_store.timbl.settings import CLASS, WEIGHTINGS, Settings, Shape, weighting_named
 from exemplar_store.timbl.weights import Weights

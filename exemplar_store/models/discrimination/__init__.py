@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from exemplar_store.models.discrimination.settings import ABSENT, ALPHAS, BINS, CUTS, RATE, complete
-from exemplar_store.models.options import Definition, Need, choice, real, whole
+from exemplar_store.models.options import Definition, Need, choice, optional_choice, real, whole
 
 if TYPE_CHECKING:
     from exemplar_store.models.spec import Spec
@@ -42,7 +42,7 @@ def _holds_out(spec: "Spec") -> bool:
 MODELS = {
     "ndl": Definition(
         "discrimination.ndl.NDL",
-        _SHARED | {"solver": choice("dense", "iterative")._replace(default=None)},
+        _SHARED | {"solver": optional_choice("dense", "iterative")},
         "activation",
         _need,
         _holds_out,

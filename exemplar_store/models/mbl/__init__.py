@@ -8,10 +8,17 @@ from exemplar_store.models.mbl.settings import (
     complete,
     need,
 )
-from exemplar_store.models.options import EXEMPLAR_WEIGHTS, Definition, Need, choice, real, whole
+from exemplar_store.models.options import (
+    EXEMPLAR_WEIGHTS,
+    Definition,
+    Need,
+    optional_choice,
+    real,
+    whole,
+)
 
 _NEIGHBOURS = VOTING | DISTANCE | HOLDING_OUT | {"exemplar_weights": EXEMPLAR_WEIGHTS}
-_BINARY = {"binary": choice("false", "true")._replace(default=None)}
+_BINARY = {"binary": optional_choice("false", "true")}
 
 MODELS = {
     "ib1": Definition("mbl.ib1.IB1", _NEIGHBOURS | _BINARY, "votes", need, complete=complete),

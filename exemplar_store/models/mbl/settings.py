@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from exemplar_store.core.errors import ModelError
 from exemplar_store.core.layout import Column
-from exemplar_store.models.options import Need, Option, choice, quoted, real, whole
+from exemplar_store.models.options import Need, choice, optional_choice, quoted, real, whole
 
 if TYPE_CHECKING:
     from exemplar_store.models.spec import Spec
@@ -17,16 +17,12 @@ BY_NUMBER = ("numeric", "euclidean")
 BY_VECTOR = ("cosine", "dot")
 
 
-def _optional(*names: str) -> Option:
-    return choice(*names)._replace(default=None)
-
-
 WEIGHTS = {
-    "weighting": _optional("gr", "ig", "chi2", "sv", "none"),
+    "weighting": optional_choice("gr", "ig", "chi2", "sv", "none"),
     "weight": real(None, 0, 1e100)._replace(per_feature=True),
-    "diversify": _optional("false", "true"),
+    "diversify": optional_choice("false", "true"),
     "bins": whole(None, 2, 10_000),
-    "binning": _optional("timbl", "equal"),
+    "binning": optional_choice("timbl", "equal"),
 }
 DISTANCE = WEIGHTS | {
     "metric": choice(
@@ -40,11 +36,11 @@ VOTING = {
     "decay": choice("none", "inverse", "linear", "exponential"),
     "alpha": real(None, 0, 1e100),
     "beta": real(None, 0, 10),
-    "exact": _optional("false", "true", "never"),
-    "ties": _optional("frequency", "random"),
+    "exact": optional_choice("false", "true", "never"),
+    "ties": optional_choice("frequency", "random"),
     "seed": whole(None),
 }
-HOLDING_OUT = {"statistics": _optional("recomputed", "frozen")}
+HOLDING_OUT = {"statistics": optional_choice("recomputed", "frozen")}
 
 # A spec leaves out what is switched off.
 _OFF = ("false", "frequency", "recomputed")
