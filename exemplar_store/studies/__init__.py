@@ -1,0 +1,1 @@
+"""Whole studies: several models, settings or sizes over one revision of a memory."""
