@@ -10,6 +10,7 @@ import hypothesis
 import psycopg
 import pytest
 import sqlalchemy as sa
+from support import lacking
 
 import exemplar_store
 from exemplar_store.cli.commands import app_for
@@ -18,11 +19,6 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"
-
-
-def lacking(reason):
-    """CI has to provide what a test needs. Elsewhere the test is skipped."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="session")

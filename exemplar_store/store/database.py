@@ -23,6 +23,10 @@ _SCHEMA_LOCK = 0
 _TABLES = ", ".join(tables.metadata.tables)
 
 
+class NoDatabaseError(NoMemoryError):
+    """Nothing has been written to the database yet."""
+
+
 class Database:
     """A SQLite file or a PostgreSQL database. Nothing is opened or created until it is needed."""
 
@@ -43,7 +47,7 @@ class Database:
     def reading(self) -> Iterator[sa.Connection]:
         """A transaction that sees one state of the database and never writes."""
         if self.path and not self.path.exists():
-            raise NoMemoryError(
+            raise NoDatabaseError(
                 f"There is no database at {self.name}. Check --db, or create it with "
                 "`exemplar ingest` or `exemplar demo`."
             )
@@ -52,7 +56,7 @@ class Database:
         )
         with self._connection() as connection:
             if not _patiently(partial(self._begin, connection, start), connection):
-                raise NoMemoryError(
+                raise NoDatabaseError(
                     f"{self.name} holds no memory. Check --db, or run `exemplar ingest`."
                 )
             yield connection

@@ -2,7 +2,7 @@
 
 import crashes
 import pytest
-from conftest import lacking
+from support import lacking
 
 
 @pytest.fixture(scope="module")
