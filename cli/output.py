@@ -6,12 +6,11 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import lru_cache
 from typing import Any, BinaryIO
 
 import orjson
 
-from exemplar_store.cli.terminal import harmless
+from exemplar_store.reports.text import harmless
 
 _BYTES_AT_ONCE = 2**20
 _JSON_LINE = orjson.OPT_APPEND_NEWLINE
@@ -79,16 +78,9 @@ class Output:
         self._write(orjson.dumps(record)[:-1] + end for record in records)
 
     def csv(self, rows: Iterable[Iterable[Any]]) -> None:
-        from exemplar_store.formats import csv_cell
+        from exemplar_store.reports.table import csv_lines
 
-        text = lru_cache(10_000)(csv_cell)
-
-        def cell(value: Any) -> str:
-            if isinstance(value, str):
-                return text(value)
-            return "" if value is None else str(value).lower()
-
-        self._write((",".join(map(cell, row)) + "\n").encode() for row in rows)
+        self._write(map(str.encode, csv_lines(rows)))
 
     def _write(self, lines: Iterable[bytes]) -> None:
         file, chunk = self.file, bytearray()

@@ -14,9 +14,8 @@ from typing import NamedTuple
 import typer
 
 from exemplar_store.core.progress import Advance
+from exemplar_store.reports.text import harmless
 
-# Control codes, and the marks that reorder a line.
-_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # Latin, IPA and our own signs take one column each, so they need no table of widths.
 _NARROW = re.compile("[ -~\xa1-\xac\xae-\u02ff–→…∅█-▏]*")
 _EIGHTHS = " ▏▎▍▌▋▊▉"
@@ -58,10 +57,6 @@ def fixed(number: float | None, digits: int = 3) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def harmless(text: str) -> str:
-    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def line(*cells: Cell) -> str:

@@ -9,8 +9,8 @@ import typer
 
 from exemplar_store.cli.output import Format
 from exemplar_store.cli.running import Run
-from exemplar_store.cli.terminal import harmless
 from exemplar_store.core.errors import InputError
+from exemplar_store.reports.text import harmless
 
 
 def timbl(run: Run, flags: Annotated[list[str], typer.Argument(metavar="TIMBL-OPTIONS")]) -> None:

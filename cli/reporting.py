@@ -1,0 +1,157 @@
+"""What every study's command does with its result: print it, and write its files."""
+
+import inspect
+import os
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from exemplar_store.cli.output import Format, Output
+from exemplar_store.cli.running import Run
+from exemplar_store.cli.terminal import bold, dim, line, plural, table, tell
+from exemplar_store.core.errors import InputError
+from exemplar_store.core.files import check_replaceable
+from exemplar_store.reports.figures import check_drawable
+from exemplar_store.reports.result import Result
+from exemplar_store.reports.table import Table
+
+_ROWS_SHOWN, _COLUMNS_SHOWN = 40, 14
+
+
+def _option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="Tables and figures")
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The options that say what to make of a result. Bad ones are refused before the study runs."""
+
+    report: Annotated[str | None, _option("FILE.html", "Write one page with everything.")] = None
+    figures: Annotated[str | None, _option("FOLDER", "Write each figure.")] = None
+    figure_format: Annotated[str | None, _option("png,svg,pdf", "By default png.")] = None
+    tables: Annotated[str | None, _option("FOLDER", "Write each table as CSV and LaTeX.")] = None
+    table: Annotated[str | None, _option("NAME", "Print only this table, in full.")] = None
+
+    def __post_init__(self) -> None:
+        if self.figure_format is not None and self.figures is None:
+            raise InputError("--figure-format is for --figures. Name a folder with that.")
+        if self.report is not None or self.figures is not None:
+            check_drawable(self.formats)
+        if self.report is not None:
+            if not self.report.lower().endswith((".html", ".htm")):
+                raise InputError(f"--report needs a name that ends in .html, not {self.report!r}.")
+            if Path(self.report).is_dir():
+                raise InputError(f"{self.report} is a folder. Choose another name to write to.")
+            check_replaceable(Path(self.report))
+            _check_folder(Path(self.report).parent)
+        for folder in (self.figures, self.tables):
+            if folder is not None:
+                _check_folder(Path(folder))
+
+    @property
+    def formats(self) -> list[str]:
+        return [kind.strip().lower() for kind in (self.figure_format or "png").split(",")]
+
+    def write(self, result: Result) -> None:
+        if self.tables is not None:
+            tell(f"Wrote {plural(len(result.save_tables(self.tables)), 'file')} to {self.tables}.")
+        if self.figures is not None:
+            paths = result.save_figures(self.figures, self.formats)
+            tell(f"Wrote {plural(len(paths), 'file')} to {self.figures}.")
+        if self.report is not None:
+            from exemplar_store.reports.saving import make_folder
+
+            make_folder(Path(self.report).parent)
+            result.report(self.report, _command())
+            tell(f"Wrote {self.report}.")
+
+
+def reported(study: Callable[..., Result]) -> Callable[..., None]:
+    """Make a command of a function that takes a `Run` and its options, and returns a `Result`.
+
+    The command gains `--report`, `--figures`, `--figure-format`, `--tables` and `--table`, prints
+    the result in the chosen `--format` and writes the files:
+
+        @reported
+        def curve(run: Run, memory: MemoryName, ..., **options: Any) -> Result:
+            return run.store.memory(memory).curve(...)
+    """
+
+    @wraps(study)
+    def command(run: Run, **given: Any) -> None:
+        wanted = Wanted(**{field.name: given.pop(field.name, None) for field in fields(Wanted)})
+        result = study(run, **given)
+        # The files come first, since a reader such as `head` may end the printing.
+        wanted.write(result)
+        show(run.output, result, wanted.table)
+
+    own = inspect.signature(study).parameters.values()
+    added = inspect.signature(Wanted).parameters.values()
+    parameters = [*own, *(each.replace(kind=each.KEYWORD_ONLY) for each in added)]
+    command.__signature__ = inspect.Signature(sorted(parameters, key=lambda each: each.kind))  # type: ignore[attr-defined]
+    return command
+
+
+def show(output: Output, result: Result, name: str | None = None) -> None:
+    """Print a result, or one of its tables. CSV and JSON Lines hold one table: the main one."""
+    match output.format:
+        case Format.TABLE:
+            output.text(_text(result, name))
+        case Format.JSON if name is None:
+            output.json(result.to_dict())
+        case Format.JSON:
+            output.json({"revision": result.revision, name: list(result.table(name).records())})
+        case Format.JSONL:
+            output.json_lines(result.table(name).records(), {"revision": result.revision})
+        case Format.CSV:
+            chosen = result.table(name)
+            output.csv([chosen.columns, *chosen.rows])
+
+
+def _text(result: Result, name: str | None) -> Iterator[str]:
+    if name is not None:
+        yield from _table(result.table(name), whole=True)
+    else:
+        if summary := result.summary():
+            yield from [*map(line, summary), ""]
+        tables = result.tables()
+        for each in tables:
+            if not each.detail:
+                yield from _table(each, whole=False)
+        if others := [each.name for each in tables if each.detail]:
+            yield line(dim(f"More with --table: {', '.join(others)}"))
+    for kind, fact in result.facts():
+        yield line(dim(f"{kind} {fact}"))
+
+
+def _table(chosen: Table, whole: bool) -> Iterator[str]:
+    shown = chosen.shown() if whole else chosen.shown(_ROWS_SHOWN, _COLUMNS_SHOWN)
+    yield line(bold(chosen.title))
+    yield from table(shown.header, shown.rows, "".join("<>"[right] for right in shown.numeric))
+    for note in (chosen.note, shown.cut and f"{shown.cut} --table {chosen.name} prints them all."):
+        if note:
+            yield line(dim(f"  {note}"))
+    yield ""
+
+
+def _check_folder(folder: Path) -> None:
+    """A folder that is missing will be made, so the nearest one that exists must be writable."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is not a folder. Choose another place to write to.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write in {nearest}. Choose another place to write to.")
+
+
+def _command() -> str:
+    """The command as it was typed, less any address, which may hold a password or a token."""
+    words = (
+        word[: word.index("://")] + "://..." if "://" in word else word for word in sys.argv[1:]
+    )
+    return shlex.join(["exemplar", *words])
