@@ -4,6 +4,7 @@ The tasks hold only bytes and functions of the standard library, so the schedule
 this package.
 """
 
+import logging
 import operator
 import pickle
 from collections.abc import Callable, Generator, Sequence
@@ -71,6 +72,9 @@ def on_cluster(
             "the address that it prints."
         ) from None
     checked: set[str] = set()
+    # Dask logs a traceback when it loses the scheduler, which the error below says better.
+    log = logging.getLogger("distributed.client")
+    log.disabled = True
     try:
         _check_workers(client, checked)
         # Scattered data would die with its worker. The scheduler keeps a task, and runs it again.
@@ -96,6 +100,7 @@ def on_cluster(
         ) from None
     finally:
         client.close()
+        log.disabled = False
 
 
 def _awaited(future: Any, client: Any, checked: set[str]) -> Any:
