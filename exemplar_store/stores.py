@@ -1,19 +1,23 @@
 """A store: the named memories of one database."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from exemplar_store.access import Access
 from exemplar_store.core.batch import clean
 from exemplar_store.core.errors import InputError, NoMemoryError
 from exemplar_store.core.limits import VALUE_CHARACTERS
 from exemplar_store.intake import arguments
+from exemplar_store.intake.sources import Source
 from exemplar_store.memory import Memory
 from exemplar_store.store import engines, heads
 from exemplar_store.store.database import Database
+
+if TYPE_CHECKING:
+    from exemplar_store.intake.receipts import Receipt
 
 Location = str | os.PathLike[str]
 
@@ -71,6 +75,13 @@ class Store:
         memory = self.memory(name)
         memory.add(rows, **options)
         return memory
+
+    def create(self, name: str, columns: Sequence[str], **roles: Any) -> "Receipt":
+        """Make an empty memory with these columns, and the roles that `ingest` would give them."""
+        from exemplar_store.intake.editing import create
+
+        names = arguments.texts("columns", columns)
+        return create(self.memory(name)._access, names, Source.of(None, **roles).roles)
 
     def drop(self, name: str) -> None:
         """Remove a memory with all its history."""

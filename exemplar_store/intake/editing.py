@@ -6,14 +6,15 @@ from itertools import islice
 
 from exemplar_store.access import Access
 from exemplar_store.core.batch import Batch, Cells
-from exemplar_store.core.errors import InputError
+from exemplar_store.core.errors import ConflictError, InputError
 from exemplar_store.core.history import Origin
 from exemplar_store.core.layout import Column, Layout, Role
 from exemplar_store.core.progress import task
 from exemplar_store.core.roles import Roles
 from exemplar_store.formats import from_dicts
+from exemplar_store.formats.columns import column_names
 from exemplar_store.intake.conforming import Conformer, Faults
-from exemplar_store.intake.designing import Draft
+from exemplar_store.intake.designing import Draft, design
 from exemplar_store.intake.receipts import ROWS_SHOWN, Receipt
 from exemplar_store.store import upkeep
 from exemplar_store.store.searching import search
@@ -35,9 +36,9 @@ class Choice:
         revision = f"from revision {self.revision}" if self.revision else ""
         return ", ".join(filter(None, [_describe(self.where), label, revision]))
 
-    def rows(self, view: View, may_be_empty: bool) -> Iterator[tuple[Held, Batch]]:
+    def wanted(self, view: View) -> dict[Column, str]:
         layout = view.head.layout
-        wanted = _wanted(self.where, layout)
+        wanted = as_stored(self.where, layout)
         if self.label is not None:
             if not layout.label:
                 raise InputError(
@@ -45,7 +46,11 @@ class Choice:
                 )
             if layout.label in wanted:
                 raise InputError(f"The column {layout.label.name!r} is given twice. Keep one.")
-            wanted |= _wanted({layout.label.name: self.label}, layout)
+            wanted |= as_stored({layout.label.name: self.label}, layout)
+        return wanted
+
+    def rows(self, view: View, may_be_empty: bool) -> Iterator[tuple[Held, Batch]]:
+        wanted = self.wanted(view)
         if self.revision is not None:
             return search(view, wanted, view.revision(self.revision).positions)
         if not wanted and not may_be_empty:
@@ -54,6 +59,23 @@ class Choice:
                 "`exemplar drop` removes the whole memory."
             )
         return search(view, wanted) if wanted else iter(())
+
+
+def create(access: Access, columns: Sequence[str], roles: Roles) -> Receipt:
+    """Make a memory with no exemplar. One that has this very layout already is left as it is."""
+    if not columns:
+        raise InputError("Name the columns of the new memory.")
+    layout = design(column_names(columns), roles)
+    with access.writing(layout) as writer:
+        if not writer.before.head.latest:
+            writer.finish(Origin("create"))
+            return Receipt.of(writer.head)
+        if writer.head.layout != layout:
+            raise ConflictError(
+                f"There is already a memory {access.name!r}, with other columns or roles. Choose "
+                "another name, or change it with `exemplar alter`."
+            )
+        return Receipt.unchanged(writer.before.head)
 
 
 def forget(access: Access, choice: Choice, purge: bool) -> Receipt:
@@ -93,7 +115,7 @@ def correct(access: Access, where: Values, changes: Values) -> Receipt:
     with access.writing() as writer:
         layout = writer.head.layout
         new = _texts(changes, layout)
-        for held, batch in search(writer.before, _wanted(where, layout)):
+        for held, batch in search(writer.before, as_stored(where, layout)):
             columns = {column.name: batch.columns[column.name] for column in layout.given}
             columns |= {c.name: Cells.constant(text, len(batch)) for c, text in new.items()}
             writer.correct(held, _conformed(Batch(columns, batch.lines), layout))
@@ -174,7 +196,7 @@ def _texts(values: Values, layout: Layout) -> dict[Column, str]:
     return {layout[name]: cells[0] for name, cells in batch.columns.items()}
 
 
-def _wanted(where: Values, layout: Layout) -> dict[Column, str]:
+def as_stored(where: Values, layout: Layout) -> dict[Column, str]:
     """Spell the values sought as they are stored."""
     faults: Faults = {}
     wanted = {

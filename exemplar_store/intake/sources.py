@@ -12,7 +12,7 @@ import numpy as np
 
 from exemplar_store import formats
 from exemplar_store.core.batch import Batch, Rejected, folded
-from exemplar_store.core.errors import InputError, unknown
+from exemplar_store.core.errors import InputError, LimitError, unknown
 from exemplar_store.core.layout import Layout, Role
 from exemplar_store.core.progress import notices
 from exemplar_store.core.roles import Roles
@@ -21,6 +21,20 @@ from exemplar_store.intake import arguments
 from exemplar_store.intake.conforming import Conformer
 
 _DECIMALS = (None, "point", "comma")
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A copy of someone else's file, which messages and the log call by its own name."""
+
+    copy: Path
+    name: str = ""
+    """Empty where the rows came from no file, so that they are never taken for one sent before."""
+    origin: str | None = None
+    most_rows: int | None = None
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.copy)
 
 
 @dataclass(frozen=True)
@@ -37,24 +51,26 @@ class Source:
     @classmethod
     def of(cls, rows: Any, **options: Any) -> "Source":
         """Sort keyword options, as `Store.ingest` takes them, by whom they concern."""
-        decimal = options.pop("decimal", None)
+        decimal, divert = options.pop("decimal", None), options.pop("on_bad_row", None)
         if decimal not in _DECIMALS:
             raise InputError(unknown("--decimal", str(decimal), filter(None, _DECIMALS)))
         if "input_format" in options:
             options["format"] = options.pop("input_format")
         given = {name: value for name, value in options.items() if value is not None}
+        if isinstance(rows, Upload) and (format := formats.format_of(rows.name)):
+            given.setdefault("format", format)
         if not isinstance(sets := given.get("sets", {}), Mapping):
             given["sets"] = dict.fromkeys(arguments.texts("sets", sets), "_")
         reading, roles = _take(ReadOptions, given), _take(Roles, given)
         for name in given:
             known = (option.name for option in (*fields(ReadOptions), *fields(Roles)))
             raise InputError(unknown("option", name, known))
-        return cls(rows, reading, roles, decimal)
+        return cls(rows, reading, roles, decimal, divert)
 
     @property
     def path(self) -> Path | None:
         """Set for an ordinary file, which can be read twice."""
-        if not isinstance(self.rows, str | os.PathLike):
+        if not (isinstance(self.rows, str | os.PathLike) and self.name):
             return None
         path = Path(self.rows)
         return None if path.is_fifo() or path.is_char_device() else path.resolve()
@@ -62,6 +78,8 @@ class Source:
     @property
     def origin(self) -> str | None:
         """The path as the log has it, where a byte that is no text would not do."""
+        if isinstance(self.rows, Upload):
+            return (self.rows.origin or self.name) if self.name else None
         return str(self.path).encode(errors="backslashreplace").decode() if self.path else None
 
     @property
@@ -74,12 +92,13 @@ class Source:
 
     @property
     def is_endless(self) -> bool:
-        return not (
-            self.path or self.is_table or (not self.is_bytes and isinstance(self.rows, Sized))
-        )
+        whole = self.path or self.is_table or isinstance(self.rows, Upload)
+        return not (whole or (not self.is_bytes and isinstance(self.rows, Sized)))
 
     @property
     def name(self) -> str:
+        if isinstance(self.rows, Upload):
+            return self.rows.name
         if isinstance(self.rows, str | os.PathLike):
             return os.fspath(self.rows)
         return "The input" if self.is_bytes else ""
@@ -119,8 +138,11 @@ class Feed:
         self.batches = chain([first], batches)
 
     def _read(self) -> Iterator[Batch]:
+        most, rows = self.source.rows.most_rows if isinstance(self.source.rows, Upload) else None, 0
         with self.source.blamed():
             for batch in self.reading.batches:
+                if most is not None and (rows := rows + len(batch)) > most:
+                    raise too_many(most)
                 if self._first_keys is None and len(batch):
                     self._first_keys = {folded(n) for n, c in batch.columns.items() if c[0]}
                 yield batch
@@ -253,6 +275,13 @@ class Feed:
                 if present.isdisjoint(map(folded, made)):
                     needed = [name for name in needed if name not in made]
         return [name for name in needed if folded(name) not in present]
+
+
+def too_many(most: int) -> LimitError:
+    return LimitError(
+        f"This request takes at most {most:,} rows. Send them in parts, or use the database "
+        "directly. The same --as-of gives every part the same revision."
+    )
 
 
 def _without_strange_keys(batch: Batch, layout: Layout) -> Batch:

@@ -19,6 +19,10 @@ class ColumnInfo:
     values: int | None
     """How many different values a feature or the outcome has, missing aside."""
     missing: list[str]
+    separator: str | None
+    """Joins the members of a set."""
+    derived: bool
+    """Made by a rule, so that no row gives it."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,10 @@ def describe(access: Access, as_of: int | None) -> Info:
         values = None
         if column.role in (Role.FEATURE, Role.OUTCOME):
             values = sum(map(bool, vocabulary.names(evidence.held(column))))
-        return ColumnInfo(column.name, column.role.value, kind, values, list(column.missing))
+        role, missing = column.role.value, list(column.missing)
+        return ColumnInfo(
+            column.name, role, kind, values, missing, column.separator, column.derived
+        )
 
     rules = [f"--derive {rule}" for rule in layout.derive]
     rules += [f"--inflect {':'.join(layout.inflect)}"] * bool(layout.inflect)

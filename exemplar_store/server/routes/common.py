@@ -1,0 +1,98 @@
+"""What the routes share: the memory that is named, JSON in and JSON out."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+import orjson
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+
+from exemplar_store.core.errors import InputError, LimitError
+from exemplar_store.memory import Memory
+from exemplar_store.server.schemas import Body
+from exemplar_store.server.service import Service
+from exemplar_store.server.settings import MEGABYTE
+
+B = TypeVar("B", bound=Body)
+
+MEMORY = "/memories/{name}"
+REPLY_BYTES = 256 * MEGABYTE
+BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
+_NAME = {
+    "name": "name",
+    "in": "path",
+    "required": True,
+    "description": "The memory's name, percent-encoded.",
+    "schema": {"type": "string"},
+}
+
+
+def described(
+    reply: Any, body: type[Body] | dict[str, Any] | None = None, named: bool = True
+) -> dict[str, Any]:
+    """The keywords that describe a route. A reply or body is a JSON shape, or media types."""
+    extra: dict[str, Any] = {"parameters": [_NAME]} if named else {}
+    if isinstance(body, type):
+        body = {"application/json": {"schema": body.model_json_schema()}}
+    if body:
+        extra["requestBody"] = {"required": True, "content": body}
+    if isinstance(reply, dict):
+        return {"responses": {200: reply}, "response_class": Response, "openapi_extra": extra}
+    return {"responses": {200: {"model": reply}}, "openapi_extra": extra}
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+def memory_of(request: Request, writing: bool = False) -> Memory:
+    service = service_of(request)
+    if writing:
+        service.require_write(request)
+    # Bytes that are no text become unprintable, and so no name.
+    return service.memory(unquote(request.path_params["name"], errors="surrogateescape"))
+
+
+async def body_of(request: Request, kind: type[B]) -> B:
+    try:
+        given = orjson.loads(await request.body() or b"{}")
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"The body is not JSON: {error}.") from None
+    if not isinstance(given, dict):
+        raise InputError("The body must be a JSON object. /openapi.json lists its fields.")
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None
+
+
+def reply(request: Request, content: Any) -> Response:
+    """A dict or a dataclass as JSON, with any notices that the library has given."""
+    if notices := service_of(request).notices():
+        content = (content if isinstance(content, dict) else vars(content)) | {"notices": notices}
+    return Response(orjson.dumps(content), media_type="application/json")
+
+
+async def answer(request: Request, work: Callable[[], Any], quick: bool = False) -> Response:
+    """Do the work and write its JSON, both away from the event loop."""
+    service = service_of(request)
+    run = service.quick if quick else partial(service.long, request)
+    return await run(lambda: reply(request, work()))
+
+
+def listed(records: Iterable[Any]) -> orjson.Fragment:
+    """A JSON array, of which only the bytes are ever held."""
+    array = bytearray()
+    for record in records:
+        array += b"," + orjson.dumps(record)
+        if len(array) > REPLY_BYTES:
+            raise LimitError(
+                f"The reply would pass {REPLY_BYTES // MEGABYTE} MB. Ask for fewer items or "
+                "outcomes, or for no explanations."
+            )
+    return orjson.Fragment(b"[%b]" % array[1:])

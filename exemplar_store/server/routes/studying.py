@@ -1,0 +1,5 @@
+"""The routes that run studies."""
+
+from fastapi import APIRouter
+
+router = APIRouter()
