@@ -78,11 +78,6 @@ def evaluate(
     run: Run,
     memory: MemoryName,
     model: Model = "ib1",
-    loo: Annotated[bool, typer.Option("--loo", help="Leave one entry out at a time.")] = False,
-    folds: Annotated[int | None, typer.Option(metavar="N", help="Stratified folds.")] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Deals the folds.")] = 0,
-    test: Annotated[str | None, typer.Option(metavar="FILE|-", help="Other items.")] = None,
-    in_sample: Annotated[bool, typer.Option("--in-sample", help="Hold nothing out.")] = False,
     predictions: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write each prediction, as .jsonl or .csv.")
     ] = None,
@@ -99,8 +94,6 @@ def evaluate(
 
     Example: exemplar evaluate german_plural --model ib1:weighting=ig --folds 10
     """
-    if loo and (folds is not None or test is not None or in_sample):
-        raise InputError("Choose one of --loo, --folds, --test and --in-sample.")
     if explain and not (
         predictions and suffix_of(predictions, "--predictions", "jsonl", "csv") == "jsonl"
     ):
@@ -111,13 +104,11 @@ def evaluate(
         # Opened first, so that a bad name does not cost the whole run.
         if predictions:
             kind = suffix_of(predictions, "--predictions", "jsonl", "csv")
-            written = Output(Format(kind), stack.enter_context(writing(predictions, keep=test)))
+            written = Output(
+                Format(kind), stack.enter_context(writing(predictions, keep=options.get("test")))
+            )
         result = run.store.memory(memory).evaluate(
             model,
-            folds=folds,
-            seed=seed,
-            test=None if test is None else rows_from(test),
-            in_sample=in_sample,
             as_of=as_of,
             ignore=ignore,
             **_reasons(explain, tables, top),

@@ -5,7 +5,7 @@ from importlib import import_module
 
 import typer
 
-from exemplar_store.cli.options import LAYOUT, READING, SOURCE, Group
+from exemplar_store.cli.options import LAYOUT, READING, SOURCE, STUDY, Group
 from exemplar_store.cli.running import new_app, register
 
 # The function's module, the panel of `--help`, and the shared options.
@@ -13,10 +13,16 @@ COMMANDS: dict[str, tuple[str, str, tuple[Group, ...]]] = {
     "demo": ("demo", "Start here", ()),
     "ingest": ("changing", "Start here", (LAYOUT, SOURCE, READING)),
     "classify": ("asking", "Ask the models", (READING,)),
-    "evaluate": ("asking", "Ask the models", (READING,)),
+    "evaluate": ("asking", "Ask the models", STUDY),
     "score": ("scoring", "Ask the models", (READING,)),
     "weights": ("weighing", "Ask the models", ()),
     "timbl": ("timbl", "Ask the models", ()),
+    "compare": ("comparing", "Run a study", STUDY),
+    "wug": ("wugs", "Run a study", (READING,)),
+    "curve": ("curves", "Run a study", STUDY),
+    "tune": ("tuning", "Run a study", STUDY),
+    "importance": ("tuning", "Run a study", STUDY),
+    "serve": ("serving", "Share a memory", ()),
     "forget": ("changing", "Change a memory", ()),
     "correct": ("changing", "Change a memory", ()),
     "alter": ("changing", "Change a memory", (LAYOUT,)),

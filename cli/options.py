@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import sys
 from collections.abc import Iterable
 from typing import Annotated, Any, NamedTuple
 
@@ -78,6 +79,33 @@ READING: Group = (
         "width": Shared(int, "N", "TiMBL's -l or -N."),
     },
 )
+PROTOCOL: Group = (
+    "Splitting and scoring",
+    {
+        "loo": Shared(bool, "", "Leave one entry out at a time, or one --group."),
+        "folds": Shared(int, "N", "Stratified folds."),
+        "holdout": Shared(float, "SHARE|N", "Test once, on this many entries."),
+        "fold_column": Shared(str, "COL", "Folds that a column gives."),
+        "fold_file": Shared(str, "FILE", "Folds from a file with the columns row and fold."),
+        "test": Shared(str, "FILE|-", "Test on other items."),
+        "in_sample": Shared(bool, "", "Hold nothing out."),
+        "seed": Shared(int, "N", "Deals the splits. By default 0."),
+        "group": Shared(str, "COL", "Keep rows with the same value on one side."),
+        "where": Shared(list[str], "COL=VALUE", "Test only these rows, but remember all."),
+        "within": Shared(list[str], "COL=VALUE", "Use only these exemplars."),
+        "distinct": Shared(bool, "", "One row for each combination of features and outcome."),
+        "score_by": Shared(str, "UNIT", "What counts once: row (the default), type or token."),
+        "merge": Shared(list[str], "OLD=NEW", "Score an outcome under another name."),
+    },
+)
+RUNNING: Group = (
+    "Running",
+    {
+        "jobs": Shared(int, "N", "How many splits run at once. By default, one for each core."),
+        "cluster": Shared(str, "ADDRESS", "Run them on this Dask scheduler."),
+    },
+)
+STUDY = (PROTOCOL, RUNNING, READING)
 
 
 def for_library(options: dict[str, Any]) -> dict[str, Any]:
@@ -89,17 +117,25 @@ def for_library(options: dict[str, Any]) -> dict[str, Any]:
         if name in given:
             parts = (text.partition(":") for text in given[name])
             given[name] = {column: rest or default for column, _, rest in parts}
+    for name in given.keys() & {"where", "within"}:
+        given[name] = assignments(given[name])
+    if "merge" in given:
+        given["merge"] = assignments(given["merge"], "OLD=NEW", "outcome")
+    if given.get("test") == "-":
+        given["test"] = sys.stdin.buffer
     return given
 
 
-def assignments(texts: Iterable[str] | None, form: str = "COL=VALUE") -> dict[str, str]:
+def assignments(
+    texts: Iterable[str] | None, form: str = "COL=VALUE", kind: str = "column"
+) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for text in texts or ():
         name, equals, value = text.partition("=")
         if not equals:
             raise InputError(f"Cannot read {text!r}. Write it as {form}.")
         if name in pairs:
-            raise InputError(f"The column {name!r} is given twice. Keep one.")
+            raise InputError(f"The {kind} {name!r} is given twice. Keep one.")
         pairs[name] = value
     return pairs
 

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from exemplar_store.queries.evaluating import Evaluation
     from exemplar_store.queries.scoring import Scored
     from exemplar_store.queries.weights import CueWeights, FeatureWeights, Pair, Trajectories
+    from exemplar_store.studies.curves import Curve
+    from exemplar_store.studies.importance import Importance
+    from exemplar_store.studies.tuning import Tuning
 
 Path = str | os.PathLike[str]
 Values = Mapping[str, Any]
@@ -38,6 +41,11 @@ class Memory:
 
     def __init__(self, access: Access) -> None:
         self._access = access
+
+    @property
+    def access(self) -> Access:
+        """For this package's servers. It is no part of the documented API."""
+        return self._access
 
     @property
     def name(self) -> str:
@@ -108,7 +116,7 @@ class Memory:
         """Predict the outcome of one item, given as a dict, or of many, all from one revision."""
         query = self._query(model, as_of, explain, engine, top)
         if isinstance(items, Mapping):
-            return query.all(Source.of([items], **options))[0]
+            return query.all(Source.of([items], **options))[0] if options else query.one(items)
         return query.all(Source.of(items, **options))
 
     def classify_stream(
@@ -126,31 +134,32 @@ class Memory:
         query = self._query(model, as_of, explain, engine, top)
         return query.each(Source.of(items, **options))
 
-    def evaluate(
-        self,
-        model: str = "ib1",
-        *,
-        folds: int | None = None,
-        seed: int = 0,
-        test: Any = None,
-        in_sample: bool = False,
-        explain: bool = False,
-        top: int | str | None = None,
-        as_of: int | None = None,
-        **options: Any,
-    ) -> "Evaluation":
-        """Score a model: by leave-one-out, unless folds, test rows or in-sample are asked for."""
-        from exemplar_store.queries.evaluating import Protocol, evaluate
+    def evaluate(self, model: str = "ib1", **options: Any) -> "Evaluation":
+        """Score a model, with the options of `exemplar evaluate`. By default, by leave-one-out.
 
-        source = Source.of(test, **options)
-        for name in (name for name, said in vars(source.roles).items() if said and test is None):
-            raise InputError(
-                f"The option {name!r} says how to read a test file, and there is none. To leave "
-                "a feature out, write it in the model, as in ib1:features=.-COL."
-            )
-        folds, seed = arguments.whole_or_none("folds", folds), arguments.whole("seed", seed)
-        protocol = Protocol(folds, seed, None if test is None else source, in_sample)
-        return evaluate(self._query(model, as_of, explain, top=top), protocol)
+        >>> plurals.evaluate("aml", folds=10, group="lemma").accuracy  # doctest: +SKIP
+        """
+        from exemplar_store.studies.evaluating import evaluate
+
+        return evaluate(self._access, model, **options)
+
+    def curve(self, models: str | Sequence[str] = "ib1", **options: Any) -> "Curve":
+        """Follow accuracy, or the weights of features, as the memory grows."""
+        from exemplar_store.studies.curves import curve
+
+        return curve(self._access, models, **options)
+
+    def tune(self, model: str, grid: Mapping[str, Sequence[Any]], **options: Any) -> "Tuning":
+        """Try every combination of some options, and score the winner on other items."""
+        from exemplar_store.studies.tuning import tune
+
+        return tune(self._access, model, grid, **options)
+
+    def importance(self, model: str = "ib1", **options: Any) -> "Importance":
+        """How much accuracy each feature is worth, found by leaving it out or permuting it."""
+        from exemplar_store.studies.importance import importance
+
+        return importance(self._access, model, **options)
 
     def score(
         self, rows: Any, model: str = "ib1", *, as_of: int | None = None, **options: Any

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import sqlalchemy as sa
 
+from exemplar_store.core.arrays import Bools
 from exemplar_store.core.batch import MISSING, Batch
 from exemplar_store.core.layout import Column, Role
 from exemplar_store.store.tables import exemplars, values
@@ -19,13 +20,17 @@ def search(
     """The exemplars that have all these values. A set has a value if it includes it."""
     for candidates in _candidates(view, where, positions):
         held, batch = view.rows(candidates)
-        wanted = np.ones(len(held), np.bool_)
-        for column, text in where.items():
-            wanted &= batch.columns[column.name].where(
-                lambda cell: cell == text or text in column.members(cell)  # noqa: B023
-            )
-        if wanted.any():
+        if (wanted := having(batch, where)).any():
             yield held.take(wanted), batch.take(wanted)
+
+
+def having(batch: Batch, where: Mapping[Column, str]) -> Bools:
+    wanted = np.ones(len(batch), np.bool_)
+    for column, text in where.items():
+        wanted &= batch.column(column.name).where(
+            lambda cell: cell == text or text in column.members(cell)  # noqa: B023
+        )
+    return wanted
 
 
 def count_held(view: View, positions: range) -> int:
