@@ -9,7 +9,7 @@ _CUES_SHOWN = 25
 _OUTCOMES_SHOWN = 5
 
 
-def explanation(reasons: Json, outcomes: Sequence[str]) -> Iterator[str]:
+def explanation(reasons: Json, outcomes: Sequence[str], total: str = "activation") -> Iterator[str]:
     if not (cues := reasons["cues"]):
         yield from heading("Cues", "none that the memory holds")
         return
@@ -25,5 +25,5 @@ def explanation(reasons: Json, outcomes: Sequence[str]) -> Iterator[str]:
     ]
     if rest := ranked[_CUES_SHOWN:]:
         rows.append([dim(f"and {len(rest):,} more"), "", *map(dim, sums(rest))])
-    rows.append([bold("activation"), "", *map(bold, sums(cues))])
+    rows.append([bold(total), "", *map(bold, sums(cues))])
     yield from table(["cue", "frequency", *outcomes], rows, "<" + ">" * (len(outcomes) + 1))

@@ -22,12 +22,15 @@ _TOKEN = re.compile(r"`(?:[^`]|``)+`|[^-+*:^()`]+|.", re.DOTALL)
 _Terms = set[frozenset[int]]
 
 
-def parse_formula(formula: str, layout: Layout, interactions: bool) -> tuple[Term, ...]:
+def parse_formula(
+    formula: str, layout: Layout, interactions: bool, apart: Sequence[Column] = ()
+) -> tuple[Term, ...]:
     """Read `a+b` or `.-c`, and with `interactions` also `a:b`, `a*b` and `(a+b+c)^2`.
 
-    Main effects come first, then pairs and so on, each in the memory's order.
+    Main effects come first, then pairs and so on, each in the memory's order. The dot stands for
+    all features but those that are kept `apart`.
     """
-    terms = _Parser(formula, layout, interactions).parse()
+    terms = _Parser(formula, layout, interactions, apart).parse()
     if not terms:
         raise ModelError(f"The formula {formula!r} leaves no feature. Write it as a+b or .-c.")
     ordered = sorted(map(sorted, terms), key=lambda places: (len(places), places))
@@ -77,8 +80,11 @@ def _spell_crossed(terms: Sequence[tuple[str, ...]], crossed: list[str], order: 
 class _Parser:
     """From the loosest operator to the tightest: `+` and `-`, `*`, `:`, `^`."""
 
-    def __init__(self, formula: str, layout: Layout, interactions: bool) -> None:
+    def __init__(
+        self, formula: str, layout: Layout, interactions: bool, apart: Sequence[Column]
+    ) -> None:
         self._formula, self._layout = formula, layout
+        self._dot = [feature for feature in layout.features if feature not in apart]
         self._places = {feature: place for place, feature in enumerate(layout.features)}
         self._tokens = [*filter(None, map(str.strip, _TOKEN.findall(formula)))][::-1]
         if not interactions and {"*", ":", "^"} & set(self._tokens):
@@ -136,7 +142,7 @@ class _Parser:
         if not self._tokens or self._take(*"+-*:^()`"):
             raise self._unreadable()
         name = self._tokens.pop()
-        named = self._layout.features if name == "." else [feature_named(name, self._layout)]
+        named = self._dot if name == "." else [feature_named(name, self._layout)]
         return {frozenset([self._places[feature]]) for feature in named}
 
     def _take(self, *operators: str) -> str | None:

@@ -36,7 +36,7 @@ class Definition(NamedTuple):
     """Where the class is, under `models`. It is imported only when it is used."""
     options: Mapping[str, Option]
     scores: str
-    """What its scores are: votes, pointers or activation."""
+    """What its scores are: votes, pointers, activation, frequency, logit or output."""
     need: Callable[["Spec"], Need]
     holds_out: Callable[["Spec"], bool] = lambda spec: True
     """Whether it can leave an entry out. If not, leave-one-out fits it afresh for each."""

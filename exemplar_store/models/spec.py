@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from exemplar_store.core.batch import clean
 from exemplar_store.core.errors import ModelError, unknown
 from exemplar_store.core.layout import Column, Layout
-from exemplar_store.models import am, discrimination, mbl
+from exemplar_store.models import am, comparison, discrimination, mbl
 from exemplar_store.models.formula import Term, feature_named, parse_formula, spell_formula
 from exemplar_store.models.options import Definition, Need, Option, choice, quoted
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from exemplar_store.core.evidence import Evidence
     from exemplar_store.models.classifier import Classifier
 
-MODELS: dict[str, Definition] = mbl.MODELS | am.MODELS | discrimination.MODELS
+MODELS: dict[str, Definition] = mbl.MODELS | am.MODELS | discrimination.MODELS | comparison.MODELS
 
 _SHARED = {
     "competitors": Option(None, lambda key, value, layout: value),
@@ -90,8 +90,11 @@ def parse_spec(text: str, layout: Layout) -> Spec:
             raise ModelError(f"The model option {key!r} is given twice. Keep one.")
         given[place] = value
     formula = given.pop(("features", None), ".")
-    terms = parse_formula(formula, layout, MODELS[name].interactions)
+    groups = comparison.groups_named(given.get(("groups", None)), layout)
+    terms = parse_formula(formula, layout, MODELS[name].interactions, groups)
     read = {feature for term in terms for feature in term}
+    for group in filter(read.__contains__, groups):
+        raise ModelError(f"{group.name!r} is among both the groups and the features. Keep one.")
     features = tuple(feature for feature in layout.features if feature in read)
 
     options = {}
@@ -109,6 +112,14 @@ def parse_spec(text: str, layout: Layout) -> Spec:
         implied, keys = complete(options, features), list(known)
         options = {key: implied[key] for key in sorted(implied, key=lambda k: _rank(k, keys))}
     return Spec(name, options, terms, features)
+
+
+def varied(text: str, changes: Mapping[str, str | None]) -> str:
+    """The spec with some options replaced, and those that are given as None left out."""
+    name, _, rest = text.partition(":")
+    kept = [(key, value) for key, value in _settings(rest.strip()) if key not in changes]
+    settings = [f"{key}={value}" for key, value in (*kept, *changes.items()) if value is not None]
+    return f"{name}:{','.join(settings)}" if settings else name
 
 
 def _rank(key: str, known: list[str]) -> tuple[int, str]:

@@ -30,14 +30,16 @@ class Cues:
     Adding exemplars never changes the order of two cues, so sums over them keep every bit.
     """
 
-    def __init__(self, spec: Spec, evidence: Evidence) -> None:
+    def __init__(self, spec: Spec, evidence: Evidence, constant: str | None = None) -> None:
+        """`constant` names a cue that every item is to have, as it has the background."""
         check_absent(spec, evidence)
         self._vocabulary, self._layout = evidence.vocabulary, evidence.layout
         self.levels = {feature: Levels(feature, spec, evidence) for feature in spec.features}
         self._main = [term[0] for term in spec.terms if len(term) == 1]
         # The background is the interaction of no feature at all.
         terms = [term for term in spec.terms if len(term) > 1]
-        terms += [()] * (spec["background"] == "yes")
+        self._constant = constant or BACKGROUND
+        terms += [()] * bool(constant or spec.options.get("background") == "yes")
         self.interactions = {
             term: Combinations(np.zeros((0, len(term)), np.int64), np.zeros(0, np.int64))
             for term in terms
@@ -62,14 +64,16 @@ class Cues:
         """`Agent=Group` and `Agent=Group:Patient=Activity`. The cues of a lone set are bare."""
         bare = len(self._layout.features) == 1 and self._layout.features[0].separator
         named = {
-            feature: [name if bare else f"{feature.name}={name}" for name in levels.names]
+            feature: [
+                name if bare or levels.graded else f"{feature.name}={name}" for name in levels.names
+            ]
             for feature, levels in self.levels.items()
         }
         names = [name for feature in self._main for name in named[feature]]
         for term, cues in self.interactions.items():
             parts = [named[feature] for feature in term]
             for levels in cues.levels.tolist():
-                names.append(":".join(map(list.__getitem__, parts, levels)) or BACKGROUND)
+                names.append(":".join(map(list.__getitem__, parts, levels)) or self._constant)
         return names
 
     def meet(self, rows: Items, frequency: Ints) -> None:

@@ -31,6 +31,9 @@ class Levels:
     def __init__(self, feature: Column, spec: Spec, evidence: Evidence) -> None:
         self.feature = feature
         self.bins: Bins | None = None
+        binned = spec.of_feature("bins", feature) or spec.of_feature("cuts", feature)
+        self.graded = feature.numeric and not binned
+        """Numbers without bins are a single cue, which an item has by degrees."""
         self._silent = {MISSING, *_absent(spec, feature)}
         vocabulary = evidence.vocabulary
         silent = [vocabulary.ids.get((feature.id, text), -1) for text in self._silent]
@@ -47,16 +50,22 @@ class Levels:
             self.values = np.flatnonzero(vocabulary.columns == feature.id)
             self.of_values = self.of_numbers(vocabulary.names(self.values))
 
+    def numbers(self, texts: Sequence[str]) -> Floats:
+        """NaN for those that yield no cue."""
+        return np.array([np.nan if text in self._silent else _number(text) for text in texts])
+
     def of_numbers(self, texts: Sequence[str]) -> Ints:
         """The level of each of these numbers, or -1."""
-        numbers = np.array([np.nan if text in self._silent else _number(text) for text in texts])
+        numbers = self.numbers(texts)
         if self.bins is None:
             return np.full(len(texts), -1)
         return np.where(np.isnan(numbers), -1, self.bins.of(numbers))
 
     def _bin(self, spec: Spec) -> None:
         numbers = np.array(list(map(float, self.names)))
-        if given := spec.of_feature("cuts", self.feature):
+        if self.graded:
+            cuts, names = np.zeros(0), [self.feature.name]
+        elif given := spec.of_feature("cuts", self.feature):
             cuts = np.array(list(map(float, members(given))))
             names = _intervals([-np.inf, *cuts.tolist(), np.inf], ")")
         else:
