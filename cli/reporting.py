@@ -7,14 +7,15 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from functools import wraps
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
 from exemplar_store.cli.output import Format, Output
 from exemplar_store.cli.running import Run
-from exemplar_store.cli.terminal import bold, dim, line, plural, table, tell
+from exemplar_store.cli.terminal import Cell, bar, bold, dim, line, plural, table, tell
 from exemplar_store.core.errors import InputError
 from exemplar_store.core.files import check_replaceable
 from exemplar_store.reports.figures import check_drawable
@@ -84,34 +85,58 @@ def reported(study: Callable[..., Result]) -> Callable[..., None]:
     """
 
     @wraps(study)
-    def command(run: Run, **given: Any) -> None:
-        wanted = Wanted(**{field.name: given.pop(field.name, None) for field in fields(Wanted)})
+    def command(run: Run, wanted: Wanted, **given: Any) -> None:
         result = study(run, **given)
         # The files come first, since a reader such as `head` may end the printing.
         wanted.write(result)
         show(run.output, result, wanted.table)
 
-    own = inspect.signature(study).parameters.values()
-    added = inspect.signature(Wanted).parameters.values()
-    parameters = [*own, *(each.replace(kind=each.KEYWORD_ONLY) for each in added)]
-    command.__signature__ = inspect.Signature(sorted(parameters, key=lambda each: each.kind))  # type: ignore[attr-defined]
+    return with_wanted(command)
+
+
+def with_wanted(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `Wanted`, which it receives as `wanted`."""
+
+    @wraps(function)
+    def command(run: Run, **given: Any) -> None:
+        wanted = Wanted(**{field.name: given.pop(field.name, None) for field in fields(Wanted)})
+        function(run, wanted=wanted, **given)
+
+    own = [p for p in inspect.signature(function).parameters.values() if p.name != "wanted"]
+    added = [p.replace(kind=p.KEYWORD_ONLY) for p in inspect.signature(Wanted).parameters.values()]
+    command.__signature__ = inspect.Signature(sorted(own + added, key=lambda p: p.kind))  # type: ignore[attr-defined]
     return command
 
 
 def show(output: Output, result: Result, name: str | None = None) -> None:
     """Print a result, or one of its tables. CSV and JSON Lines hold one table: the main one."""
+    common = {key: getattr(result, key) for key in ("revision", "model") if hasattr(result, key)}
     match output.format:
         case Format.TABLE:
             output.text(_text(result, name))
         case Format.JSON if name is None:
             output.json(result.to_dict())
         case Format.JSON:
-            output.json({"revision": result.revision, name: list(result.table(name).records())})
+            output.json(common | {name: list(result.table(name).records())})
         case Format.JSONL:
-            output.json_lines(result.table(name).records(), {"revision": result.revision})
+            chosen = result.table(name)
+            others = {key: value for key, value in common.items() if key not in chosen.columns}
+            output.json_lines(chosen.records(), others)
         case Format.CSV:
             chosen = result.table(name)
-            output.csv([chosen.columns, *chosen.rows])
+            output.csv(chain([chosen.columns], chosen.rows))
+
+
+def origin(result: Result) -> list[str]:
+    """The last lines of a result: its revision and protocol, then its models."""
+    models = [fact for kind, fact in result.facts() if kind == "Model"]
+    others = [
+        fact if kind == "Protocol" else f"{kind} {fact}"
+        for kind, fact in result.facts()
+        if kind != "Model"
+    ]
+    lines = [" · ".join(others + models)] if len(models) < 2 else [" · ".join(others), *models]
+    return [line(dim(each)) for each in lines]
 
 
 def _text(result: Result, name: str | None) -> Iterator[str]:
@@ -126,14 +151,18 @@ def _text(result: Result, name: str | None) -> Iterator[str]:
                 yield from _table(each, whole=False)
         if others := [each.name for each in tables if each.detail]:
             yield line(dim(f"More with --table: {', '.join(others)}"))
-    for kind, fact in result.facts():
-        yield line(dim(f"{kind} {fact}"))
+    yield from origin(result)
 
 
 def _table(chosen: Table, whole: bool) -> Iterator[str]:
     shown = chosen.shown() if whole else chosen.shown(_ROWS_SHOWN, _COLUMNS_SHOWN)
+    header, rows = shown.header, list[list[Cell]](map(list, shown.rows))
+    if chosen.bars:
+        lengths = [max(cast(float, row[-1] or 0), 0) for row in chosen.rows]
+        header, longest = [*header, ""], max(lengths, default=0) or 1
+        rows = [[*row, bar(length / longest)] for row, length in zip(rows, lengths, strict=False)]
     yield line(bold(chosen.title))
-    yield from table(shown.header, shown.rows, "".join("<>"[right] for right in shown.numeric))
+    yield from table(header, rows, "".join("<>"[right] for right in shown.numeric))
     for note in (chosen.note, shown.cut and f"{shown.cut} --table {chosen.name} prints them all."):
         if note:
             yield line(dim(f"  {note}"))

@@ -170,15 +170,21 @@ class Memory:
         return score(self._query(model, as_of), Source.of(rows, **options))
 
     def weights(
-        self, model: str = "ib1", *, save: bool = False, as_of: int | None = None
+        self,
+        model: str = "ib1",
+        *,
+        save: bool = False,
+        matrix: str | None = None,
+        as_of: int | None = None,
     ) -> "FeatureWeights | CueWeights":
         """IB1's weights of features, or those from cues to outcomes of `ndl` and `rw`.
 
         `save` keeps those of `rw` in the database, so that later queries learn only what is new.
+        `matrix` gives M, N, C or O of the equations that `ndl` solves.
         """
         from exemplar_store.queries.weights import weights
 
-        return weights(self._query(model, as_of), save)
+        return weights(self._query(model, as_of), save, matrix)
 
     def trace(
         self, pairs: "Sequence[Pair]", model: str = "rw", *, as_of: int | None = None

@@ -1,103 +1,58 @@
 """What a model has derived from the memory."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, BinaryIO, cast
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from exemplar_store.core.arrays import Floats
 from exemplar_store.core.batch import clean
 from exemplar_store.core.errors import InputError, ModelError, unknown
+from exemplar_store.core.evidence import Evidence
+from exemplar_store.core.snapshot import Snapshot
+from exemplar_store.core.vocabulary import Items
+from exemplar_store.intake import arguments
 from exemplar_store.models.classifier import Classifier
 from exemplar_store.models.discrimination.network import Network
 from exemplar_store.models.spec import parse_spec
 from exemplar_store.queries.classifying import Classifying
 from exemplar_store.queries.sourcing import fitted
+from exemplar_store.reports.weights import (
+    MATRICES,
+    CueMatrix,
+    CueWeights,
+    FeatureWeights,
+    Trajectories,
+)
 from exemplar_store.store.heads import Head
 
 if TYPE_CHECKING:
     from exemplar_store.models.discrimination.rw import RescorlaWagner
 
+__all__ = [
+    "CueMatrix",
+    "CueWeights",
+    "FeatureWeights",
+    "Pair",
+    "Trajectories",
+    "trajectories",
+    "weights",
+]
+
 Pair = tuple[str, str] | str
 """A cue and an outcome, or both as `CUE,OUTCOME`."""
 
 
-@dataclass(frozen=True)
-class _Weights:
-    revision: int
-    model: str
-
-    def save(self, file: BinaryIO) -> None:
-        """Write NumPy's `.npz`, with an array for each field. The values are named `weights`."""
-        arrays = {"weights" if name == "values" else name: v for name, v in vars(self).items()}
-        np.savez(file, **arrays)
-
-
-@dataclass(frozen=True)
-class FeatureWeights(_Weights):
-    """IB1's weight of each feature: `weights["gender"]`."""
-
-    features: list[str]
-    values: Floats
-
-    header = ("feature", "weight")
-
-    def __getitem__(self, feature: str) -> float:
-        return dict(self.rows())[feature]
-
-    def rows(self) -> Iterator[tuple[str, float]]:
-        return zip(self.features, self.values.tolist(), strict=True)
-
-
-@dataclass(frozen=True)
-class CueWeights(_Weights):
-    """The weight from each cue to each outcome: `weights["Agent=Group", "pohtia"]`."""
-
-    cues: list[str] = field(repr=False)
-    outcomes: list[str] = field(repr=False)
-    values: Floats
-    """One row for each cue."""
-
-    header = ("cue", "outcome", "weight")
-
-    def __getitem__(self, pair: tuple[str, str]) -> float:
-        for kind, name, known in (("cue", pair[0], self.cues), ("outcome", pair[1], self.outcomes)):
-            if name not in known:
-                raise KeyError(unknown(kind, name, known))
-        return float(self.values[self.cues.index(pair[0]), self.outcomes.index(pair[1])])
-
-    def rows(self) -> Iterator[tuple[str, str, float]]:
-        for cue, weights in zip(self.cues, self.values, strict=True):
-            for outcome, weight in zip(self.outcomes, weights.tolist(), strict=True):
-                yield cue, outcome, weight
-
-
-@dataclass(frozen=True)
-class Trajectories(_Weights):
-    """Some of Rescorla-Wagner's weights after every event: `trajectories["s", "plural"]`."""
-
-    cues: list[str]
-    outcomes: list[str]
-    """The outcome that goes with each of those cues."""
-    values: Floats
-    """One row for each event, and one column for each pair of cue and outcome."""
-
-    header = ("step", "cue", "outcome", "weight")
-
-    def __getitem__(self, pair: tuple[str, str]) -> Floats:
-        return self.values[:, list(zip(self.cues, self.outcomes, strict=True)).index(pair)]
-
-    def rows(self) -> Iterator[tuple[int, str, str, float]]:
-        for step, weights in enumerate(self.values, 1):
-            for row in zip(self.cues, self.outcomes, weights.tolist(), strict=True):
-                yield step, *row
-
-
-def weights(query: Classifying, save: bool = False) -> FeatureWeights | CueWeights:
+def weights(
+    query: Classifying, save: bool = False, matrix: str | None = None
+) -> FeatureWeights | CueWeights:
+    if matrix is not None:
+        if save:
+            raise InputError("Choose one of --save and --matrix.")
+        return _matrix(query, arguments.text("matrix", matrix).upper())
     if save and query.as_of is not None:
         raise InputError("Only the latest revision's weights can be saved. Leave out --as-of.")
-    model, head = _fitted(query, "--save" if save else None)
+    model, _, head = _fitted(query, "--save" if save else None)
     origin = (head.revision.revision, str(model.spec))
     if isinstance(model, Network):
         if save:
@@ -114,12 +69,14 @@ def weights(query: Classifying, save: bool = False) -> FeatureWeights | CueWeigh
     if isinstance(model, IB1):
         named = model.named_weights()
         return FeatureWeights(*origin, list(named), np.array(list(named.values())))
-    raise ModelError(f"{model.spec.name} has no weights. Use --model ib1, ndl or rw.")
+    raise ModelError(
+        f"{model.spec.name} has no weights. Use --model ib1, ndl, rw, logistic or mixed."
+    )
 
 
 def trajectories(query: Classifying, pairs: Iterable[Pair]) -> Trajectories:
     # Saved weights have forgotten their past.
-    found, head = _fitted(replace(query, engine="snapshot"), "--trace")
+    found, _, head = _fitted(replace(query, engine="snapshot"), "--trace")
     model = cast("RescorlaWagner", found)
     cues, outcomes = model.cues.names, model.vocabulary.names(model.outcomes)
     named = [_named(pair, cues, outcomes) for pair in pairs]
@@ -130,15 +87,43 @@ def trajectories(query: Classifying, pairs: Iterable[Pair]) -> Trajectories:
     return Trajectories(head.revision.revision, str(model.spec), cues, outcomes, values)
 
 
-def _fitted(query: Classifying, only_rw: str | None) -> tuple[Classifier, Head]:
+def _matrix(query: Classifying, name: str) -> CueWeights:
+    """M and N count the events. Dividing each row by its cue's frequency gives C and O."""
+    from exemplar_store.models.discrimination.equations import from_events
+    from exemplar_store.models.discrimination.room import require
+    from exemplar_store.models.discrimination.sums import matrix_of
+
+    if name not in (*MATRICES, "W"):
+        raise InputError(unknown("matrix", name, [*MATRICES, "W"]))
+    model, memory, head = _fitted(replace(query, engine="snapshot"), None)
+    if model.spec.name != "ndl" or model.spec["duplicates"] == "keep":
+        raise ModelError("--matrix shows the equations of ndl, with duplicates=once. Use that.")
+    if name == "W":
+        return weights(query)
+    assert isinstance(model, Network)
+    assert isinstance(memory, Snapshot)
+    cues, outcomes = list(model.cues.names), model.vocabulary.names(model.outcomes)
+    columns = cues if name in "MC" else outcomes
+    require(16 * len(cues) * len(columns), f"A matrix of {len(cues):,} by {len(columns):,}")
+    events, shape = Items(memory.patterns.values), (len(cues), len(outcomes))
+    both = from_events(
+        model.cues.of(events), model.outcomes_of(events), memory.patterns.frequency, shape
+    )
+    cells = both.cue_cue if name in "MC" else both.cue_outcome
+    counts = matrix_of(cells, (len(cues), len(columns)), sparse=False)
+    values = counts.astype(np.int64) if name in "MN" else counts / model.cues.frequency[:, None]
+    return CueMatrix(head.revision.revision, str(model.spec), cues, columns, values, name)
+
+
+def _fitted(query: Classifying, only_rw: str | None) -> tuple[Classifier, Evidence, Head]:
     with query.access.reading(query.as_of) as view:
         spec = parse_spec(query.model, view.head.layout)
         if only_rw and spec.name != "rw":
             raise ModelError(
-                f"{only_rw} is for learning event by event, and {spec.name} follows from the "
-                "counts. Use --model rw."
+                f"{only_rw} is for learning event by event, which {spec.name} does not. "
+                "Use --model rw."
             )
-        return fitted(query.access, view, spec, 0, query.engine)[0], view.head
+        return *fitted(query.access, view, spec, 0, query.engine), view.head
 
 
 def _named(pair: Pair, cues: list[str], outcomes: list[str]) -> tuple[str, str]:

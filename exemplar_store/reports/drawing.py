@@ -15,7 +15,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
 from exemplar_store.reports import marks
-from exemplar_store.reports.figures import Bars, Figure, HeatMap, Plot, Series
+from exemplar_store.reports.figures import Bars, Figure, HeatMap, Lines, Plot, Series
 from exemplar_store.reports.lettering import FAMILY, Lettering
 
 # Lengths are in inches. This is the width of an article's text.
@@ -82,7 +82,9 @@ class _Sheet:
         self._legend: dict[str, Artist] = {}
 
     def heat_map(self, figure: HeatMap) -> None:
-        rows = self._first(figure.rows, _MOST_CELLS + 10 * (len(figure.columns) < 10), "rows")
+        rows = self._first(
+            figure.rows, figure.most if len(figure.columns) < 10 else _MOST_CELLS, "rows"
+        )
         columns = self._first(figure.columns, _MOST_CELLS, "columns")
         if rows and columns:
             self._height = marks.heat_map(
@@ -91,7 +93,7 @@ class _Sheet:
 
     def plot(self, figure: Plot) -> None:
         given = [one for one in figure.series if any(y is not None for y in one.y)]
-        labels = self._first(_distinct(one.label for one in given), len(marks.LOOKS), "series")
+        labels = self._first(_distinct(one.label for one in given), figure.most, "series")
         given = [one for one in given if one.label in labels]
         titles = self._first(_distinct(one.panel for one in given), _MOST_PANELS, "panels")
         panels = {title: [one for one in given if one.panel == title] for title in titles}
@@ -105,7 +107,7 @@ class _Sheet:
             down,
             across,
             squeeze=False,
-            sharex=figure.same_scale or not sideways,
+            sharex=figure.same_scale or isinstance(figure, Lines),
             sharey=figure.same_scale or sideways,
         )
         for axes, (title, series) in zip(grid.flat, panels.items(), strict=False):

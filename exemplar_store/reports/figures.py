@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from exemplar_store.core.errors import InputError, MissingExtraError
 from exemplar_store.core.files import writing
@@ -83,6 +83,9 @@ class Plot(Figure):
     same_scale: bool = True
     """Whether the panels share the scale of their values."""
 
+    most: ClassVar[int] = 8
+    """How many labels are drawn."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Lines(Plot):
@@ -122,6 +125,9 @@ class HeatMap(Figure):
     format: str = ".2f"
     by_row: bool = False
     """Shade each cell by its share of the row, as suits a confusion matrix of counts."""
+
+    most: ClassVar[int] = 30
+    """How many rows are drawn at most, and so how many `values` must hold."""
 
 
 def check_drawable(kinds: Sequence[str] = ()) -> None:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import lru_cache
-from html import escape
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exemplar_store.core.errors import ExemplarError
+from exemplar_store.reports.grid import Grid
 from exemplar_store.reports.text import harmless
 
 if TYPE_CHECKING:
@@ -48,15 +49,19 @@ class Table:
     """Shows it to people as a matrix: the column that gives the heads, and that of the cells."""
     detail: bool = False
     """The terminal only names it, unless `--table` asks for it."""
+    bars: bool = False
+    """The terminal draws the last column as bars too."""
 
     def records(self) -> Iterator[dict[str, Value]]:
         return (dict(zip(self.columns, row, strict=True)) for row in self.rows)
 
     def to_frame(self) -> "pandas.DataFrame":
-        return data_frame(self.rows, columns=list(self.columns))
+        if isinstance(self.rows, Grid) and self.rows:
+            return data_frame(dict(zip(self.columns, self.rows.columns(), strict=True)))
+        return data_frame(list(self.rows), columns=list(self.columns))
 
     def to_csv(self) -> str:
-        return "".join(csv_lines([self.columns, *self.rows]))
+        return "".join(csv_lines(chain([self.columns], self.rows)))
 
     def to_latex(self) -> str:
         """A `table` for the booktabs package."""
@@ -67,6 +72,8 @@ class Table:
     def to_html(
         self, most_rows: int = _NOTEBOOK_ROWS, most_columns: int = _NOTEBOOK_COLUMNS
     ) -> str:
+        from html import escape
+
         shown = self.shown(most_rows, most_columns)
 
         def row(tag: str, cells: list[str]) -> str:
@@ -92,37 +99,39 @@ class Table:
 
     def shown(self, most_rows: int | None = None, most_columns: int | None = None) -> Shown:
         """The first rows and columns as text, spread out if it is a matrix."""
-        specs = [self.formats.get(column) for column in self.columns]
-        header, rows, count = list(self.columns), self.rows[:most_rows], len(self.rows)
-        if self.spread:
-            head, cell = map(header.index, self.spread)
-            keys = [place for place in range(len(header)) if place not in (head, cell)]
-            matrix: dict[tuple[Value, ...], dict[Value, Value]] = {}
-            for row in self.rows:
-                matrix.setdefault(tuple(row[key] for key in keys), {})[row[head]] = row[cell]
-            heads = list(dict.fromkeys(row[head] for row in self.rows))
-            header = [header[key] for key in keys] + [_text(h, specs[head]) for h in heads]
-            specs = [specs[key] for key in keys] + [specs[cell]] * len(heads)
-            rows = [
-                [*key, *map(cells.get, heads[:most_columns])]
-                for key, cells in list(matrix.items())[:most_rows]
-            ]
-            count = len(matrix)
-        places = range(len(header))[:most_columns]
-        parts = [
-            f"{kept:,} of {whole:,} {what}"
-            for kept, whole, what in (
-                (len(rows), count, "rows"),
-                (len(places), len(header), "columns"),
-            )
-            if kept < whole
-        ]
+        heads, rows, count = self._laid_out(most_rows, most_columns)
+        kept = list(enumerate(heads[:most_columns]))
+        sizes = ((len(rows), count, "rows"), (len(kept), len(heads), "columns"))
+        cuts = [f"{some:,} of {whole:,} {what}" for some, whole, what in sizes if some < whole]
         return Shown(
-            [harmless(header[place]) for place in places],
-            [[_text(row[place], specs[place]) for place in places] for row in rows],
-            [not any(isinstance(row[place], str | bool) for row in rows) for place in places],
-            f"These are the first {' and '.join(parts)}." if parts else "",
+            [harmless(head) for _, (head, _) in kept],
+            [[_text(row[at], self.formats.get(of)) for at, (_, of) in kept] for row in rows],
+            [not any(isinstance(row[at], str | bool) for row in rows) for at, _ in kept],
+            f"These are the first {' and '.join(cuts)}." if cuts else "",
         )
+
+    def _laid_out(
+        self, most_rows: int | None, most_columns: int | None
+    ) -> tuple[list[tuple[str, str]], Sequence[Sequence[Value]], int]:
+        """Each head with the column that its cells are of, the first rows, and the count of all."""
+        columns, own = self.columns, [(column, column) for column in self.columns]
+        if isinstance(grid := self.rows, Grid):
+            heads = [own[0], *((" → ".join(head), columns[-1]) for head in grid.heads)]
+            values = grid.values[:most_rows, :most_columns].tolist()
+            rows = [[key, *cells] for key, cells in zip(grid.keys, values, strict=False)]
+            return heads, rows, len(grid.keys)
+        if not self.spread:
+            return own, self.rows[:most_rows], len(self.rows)
+        head, cell = map(columns.index, self.spread)
+        keys = [place for place in range(len(columns)) if place not in (head, cell)]
+        matrix: dict[tuple[Value, ...], dict[Value, Value]] = {}
+        for row in self.rows:
+            matrix.setdefault(tuple(row[key] for key in keys), {})[row[head]] = row[cell]
+        found = list(dict.fromkeys(row[head] for row in self.rows))
+        heads = [own[key] for key in keys]
+        heads += [(_text(each, self.formats.get(columns[head])), columns[cell]) for each in found]
+        first = islice(matrix.items(), most_rows)
+        return heads, [[*k, *map(row.get, found[:most_columns])] for k, row in first], len(matrix)
 
 
 def csv_lines(rows: Iterable[Iterable[Any]]) -> Iterator[str]:
