@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from exemplar_store.core.errors import NoMemoryError
 from exemplar_store.core.layout import Layout
@@ -22,6 +22,8 @@ class Access:
         self.name = name
         self.sql_items = 0
         """How many items SQL has answered, which tells when a snapshot would repay its loading."""
+        self.warm: dict[str, Any] = {}
+        """The models that answered last, by spec as it was typed."""
         self._head: Head | None = None
         self._cache = Cache("")
 

@@ -15,14 +15,14 @@ Bools = NDArray[np.bool_]
 def offsets_of(lengths: Ints | Bools) -> Ints:
     """Give the bounds of consecutive runs of these lengths."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    lengths.cumsum(out=offsets[1:])
     return offsets
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """Concatenate `range(start, start + length)` for each pair."""
     offsets = offsets_of(lengths)
-    indices: Ints = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    indices: Ints = (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1])
     return indices
 
 
@@ -41,7 +41,7 @@ def row_keys(columns: Iterable[Ints], size: int) -> Ints:
     """Give each row one integer that sorts and compares as the row does."""
     keys = np.zeros(size, np.int64)
     bound = 1
-    for column in columns if size else ():
+    for column in columns if size > 1 else ():
         low = int(column.min())
         radix = int(column.max()) - low + 1
         if radix > size:
@@ -58,6 +58,8 @@ def row_keys(columns: Iterable[Ints], size: int) -> Ints:
 
 def group_rows(columns: Iterable[Ints], size: int) -> tuple[Ints, Ints]:
     """Group equal rows, in sorted order. Return each group's first row and each row's group."""
+    if size < 2:
+        return np.zeros(size, np.int64), np.zeros(size, np.int64)
     keys = row_keys(columns, size)
     order = np.argsort(keys)
     keys = keys[order]
@@ -90,12 +92,12 @@ class Ragged(NamedTuple):
 
     @property
     def lengths(self) -> Ints:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     @property
     def owners(self) -> Ints:
         """The row of each value."""
-        return np.repeat(np.arange(self.size), self.lengths)
+        return np.arange(self.size).repeat(self.lengths)
 
     @property
     def lasts(self) -> Ints:

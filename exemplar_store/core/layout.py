@@ -72,6 +72,11 @@ class Layout:
         return (*self.features, self.outcome)
 
     @cached_property
+    def places(self) -> dict[int, int]:
+        """Where each of those stands in a pattern, by id."""
+        return {column.id: place for place, column in enumerate(self.coded)}
+
+    @cached_property
     def given(self) -> tuple[Column, ...]:
         """The columns that come from a source."""
         return tuple(column for column in self.columns if not column.derived)

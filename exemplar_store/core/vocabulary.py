@@ -54,8 +54,11 @@ def _split(cells: Cells, column: Column) -> tuple[list[str], Ragged]:
 
 def look_up(table: Array, ids: Ints, default: float = 0) -> Array:
     """Index a table by value id, with a default for the ids past its end."""
-    found: Array = np.append(table, np.array(default, table.dtype)).take(ids, mode="clip")
-    return found
+    if len(ids) < len(table):
+        found: Array = table.take(ids, mode="clip")
+        found[ids >= len(table)] = default
+        return found
+    return np.append(table, np.array(default, table.dtype)).take(ids, mode="clip")
 
 
 @dataclass(frozen=True)
@@ -138,7 +141,7 @@ class Vocabulary:
     def matrix(self, rows: Ragged, layout: Layout, columns: Sequence[Column]) -> Ints:
         """The value of each row in each of these single-valued columns."""
         if not layout.has_sets:
-            places = [layout.coded.index(column) for column in columns]
+            places = [layout.places[column.id] for column in columns]
             return rows.values.reshape(rows.size, len(layout.coded)).take(places, axis=1)
         matrix = np.full((rows.size, len(columns)), NOVEL, np.int32)
         owners, homes = rows.owners, look_up(self.columns, rows.values, -1)

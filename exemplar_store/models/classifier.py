@@ -14,7 +14,7 @@ from exemplar_store.core.errors import ModelError
 from exemplar_store.core.evidence import Evidence
 from exemplar_store.core.patterns import Patterns, digests
 from exemplar_store.core.vocabulary import Items, look_up
-from exemplar_store.models.scores import HeldOut, Scorer, Scores
+from exemplar_store.models.scores import HeldOut, Scorer, Scores, Voter
 from exemplar_store.models.spec import Spec
 
 Json = dict[str, Any]
@@ -94,6 +94,10 @@ class Classifier(ABC):
         self, evidence: Evidence, item: Items, held_out: HeldOut, describe: Describe
     ) -> Json:
         """The reasons for the decision on a single item."""
+
+    def voter(self, evidence: Evidence) -> Voter | None:
+        """A quicker way than `decide` to the same verdict on one item, if the model has one."""
+        return None
 
     def support(self, scores: Array) -> Floats:
         """Turn scores into amounts in proportion to the probabilities."""

@@ -9,28 +9,29 @@ from exemplar_store.core.arrays import Floats, Ints, group_rows
 from exemplar_store.core.errors import ModelError
 from exemplar_store.core.evidence import Evidence, Lookup, Probe, Table
 from exemplar_store.core.snapshot import Snapshot
-from exemplar_store.core.vocabulary import NO_VALUE, Items
+from exemplar_store.core.vocabulary import NO_VALUE, NOVEL, Items
 from exemplar_store.models.classifier import Classifier, Describe, Json
 from exemplar_store.models.mbl.differences import EPSILON
 from exemplar_store.models.mbl.exemplar_weights import ExemplarWeights
 from exemplar_store.models.mbl.features import Feature
 from exemplar_store.models.mbl.neighbours import listed
-from exemplar_store.models.mbl.polls import Poll, Voter, split
+from exemplar_store.models.mbl.polls import Poll, VotingKernel, split
 from exemplar_store.models.mbl.profiles import Profiler
 from exemplar_store.models.mbl.search import Queries, Space
-from exemplar_store.models.mbl.settings import BY_VECTOR
+from exemplar_store.models.mbl.settings import BY_OUTCOMES, BY_VECTOR
+from exemplar_store.models.mbl.single import StandingPoll
 from exemplar_store.models.mbl.trie import Rows, Trie
 from exemplar_store.models.mbl.values import Coded, Values
 from exemplar_store.models.mbl.voting import DECAYS, Rule, nearest_neighbours
 from exemplar_store.models.options import Need
-from exemplar_store.models.scores import HeldOut, Scorer, Scores
+from exemplar_store.models.scores import HeldOut, Scorer, Scores, Voter
 from exemplar_store.models.spec import Spec
 
 
 class IB1(Classifier):
     """The rest of the family differ from it in which exemplars are polled, and how."""
 
-    kernel: Voter = nearest_neighbours
+    kernel: VotingKernel = nearest_neighbours
 
     def __init__(self, spec: Spec, evidence: Evidence) -> None:
         super().__init__(spec, evidence)
@@ -121,6 +122,19 @@ class IB1(Classifier):
                 done += len(poll.items)
         scores, places = Scores.stack(parts), places[groups]
         return lambda chosen: scores.take(places[chosen])
+
+    def voter(self, evidence: Evidence) -> Voter | None:
+        if type(self) is not IB1 or self.selection != "plurality" or not self._competing.all():
+            return None
+        # The other metrics need a profile of each value, so the poll is set up with all of them.
+        size = 1 + (max(len(feature.ids) for feature in self.features) if self._profiler else 0)
+        codes = np.full((size, len(self.features)), NOVEL, np.int32)
+        for place, feature in enumerate(self.features) if self._profiler else ():
+            codes[: len(feature.ids), place] = feature.ids
+        (lookup,) = self.lookups(evidence, codes[:1])
+        (poll,) = self.polls(lookup, Coded(codes, [""]), HeldOut.nothing(size))
+        blind_to_text = ("overlap", "binary", *BY_OUTCOMES)
+        return StandingPoll(poll, [feature.metric in blind_to_text for feature in self.features])
 
     def explain(
         self, evidence: Evidence, item: Items, held_out: HeldOut, describe: Describe

@@ -13,7 +13,7 @@ from exemplar_store.models.mbl.search import EXACT, Found, Queries, Space
 from exemplar_store.models.mbl.voting import Results, Rule, Tally
 from exemplar_store.models.scores import Scores
 
-Voter = Kernel[[Space, Metrics | None, Queries, Rule, Found, Tally, Results], None]
+VotingKernel = Kernel[[Space, Metrics | None, Queries, Rule, Found, Tally, Results], None]
 
 
 class Polled(NamedTuple):
@@ -27,7 +27,7 @@ class Poll:
 
     items: Ints
     """Their places among all the items."""
-    kernel: Voter
+    kernel: VotingKernel
     space: Space
     metrics: Metrics | None
     queries: Queries

@@ -1,0 +1,46 @@
+"""Whether a memory has changed, at the cost of one statement."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from exemplar_store.store.heads import Head
+
+
+class Watch:
+    """Asks on bare connections, since a pooled transaction takes longer than a warm model does."""
+
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
+        self._idle: list[Any] = []
+        mark = "?" if engine.name == "sqlite" else "%s"
+        self._query = f"SELECT epoch, revision FROM es_memories WHERE name = {mark}"
+        sa.event.listen(engine, "engine_disposed", self._close)
+
+    def is_newest(self, head: Head) -> bool:
+        """After any failure the answer is no, and the transaction that follows says why."""
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = None
+        try:
+            connection = connection or self._connect()
+            found = connection.execute(self._query, (head.name,)).fetchall()
+        except self._engine.dialect.loaded_dbapi.Error:
+            if connection:
+                connection.close()
+            return False
+        self._idle.append(connection)
+        return bool(found == [(head.epoch, head.revision.revision)])
+
+    def _connect(self) -> Any:
+        pooled = self._engine.raw_connection()
+        connection: Any = pooled.driver_connection
+        pooled.detach()
+        if self._engine.name != "sqlite":
+            connection.autocommit = True
+        return connection
+
+    def _close(self, engine: sa.Engine) -> None:
+        while self._idle:
+            self._idle.pop().close()
