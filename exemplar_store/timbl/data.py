@@ -1,7 +1,6 @@
 """The lines of TiMBL's data files as batches, and their rows as TiMBL writes them back."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from typing import NoReturn
@@ -10,32 +9,18 @@ from exemplar_store import formats
 from exemplar_store.core.batch import MISSING, Batch, Cells
 from exemplar_store.core.errors import InputError
 from exemplar_store.timbl.flags import NUMBER, Flags, chosen
+from exemplar_store.timbl.notation import SEPARATORS, SIZE_FLAGS, SPACE, ZERO, Notation
 from exemplar_store.timbl.settings import CLASS, OCCURRENCES, WEIGHT, feature
 
-# What follows each value of a row.
-_SEPARATORS = {
-    "c4.5": ",",
-    "arff": ",",
-    "columns": " ",
-    "tabbed": "\t",
-    "compact": "",
-    "sparse": ",",
-    "binary": ",",
-}
-_SIZE_FLAGS = {"compact": "-l", "sparse": "-N", "binary": "-N"}
-_ESCAPES = str.maketrans({"\\": "\\\\", " ": "\\_", "\t": "\\t"})
 _NUMBERS = {
     WEIGHT: (NUMBER, "a weight of 0 or more"),
     OCCURRENCES: (re.compile("0*[1-9][0-9]{0,11}"), "a number of occurrences from 1"),
 }
 
-# TiMBL tells apart values that a memory would merge, so these stand in while they are stored:
-# for a space that would be trimmed, and for a 0 that is written rather than left out.
-_SPACE, _ZERO = "\ue020", "+0e0"
 _STAND_INS = {
-    "tabbed": (re.compile(r"(?<![^\t]) | (?![^\t])"), _SPACE),
-    "compact": (re.compile(" "), _SPACE),
-    "sparse": (re.compile(r"(?<=,)0(?=\))"), _ZERO),
+    "tabbed": (re.compile(r"(?<![^\t]) | (?![^\t])"), SPACE),
+    "compact": (re.compile(" "), SPACE),
+    "sparse": (re.compile(r"(?<=,)0(?=\))"), ZERO),
 }
 
 
@@ -48,7 +33,7 @@ class Data:
 
     @classmethod
     def parse(cls, lines: list[str], flags: Flags, training: bool) -> "Data":
-        format = chosen("-F", flags.get("-F"), {"": "", **{name: name for name in _SEPARATORS}})
+        format = chosen("-F", flags.get("-F"), {"": "", **{name: name for name in SEPARATORS}})
         if format == "arff":
             lines = _after_header(lines)
         if not any(map(str.strip, lines)):
@@ -73,34 +58,13 @@ class Data:
         return cls(Batch(named | {CLASS: outcome} | extra, batch.lines), format, width)
 
     @property
-    def separator(self) -> str:
-        return _SEPARATORS[self.format]
+    def notation(self) -> Notation:
+        return Notation(self.format)
 
     @property
     def items(self) -> Batch:
         """The rows without the number after the class."""
         return Batch(dict(list(self.rows.columns.items())[: self.width + 1]), self.rows.lines)
-
-    def plain(self, text: str) -> str:
-        return text.replace(_SPACE, " ") if self.format in _STAND_INS else text
-
-    def escaped(self, text: str) -> str:
-        """A value or class as it is in a distribution or among the neighbours."""
-        text = self.plain(text)
-        return text if self.format in _SIZE_FLAGS else text.translate(_ESCAPES)
-
-    def echoed(self, text: str) -> str:
-        """A value or class as it is where an output line repeats the item."""
-        return self.escaped(text) if self.format == "columns" else self.plain(text)
-
-    def vector(self, values: Sequence[str]) -> str:
-        """A row's features, up to where its class begins."""
-        numbered = enumerate(values, 1)
-        if self.format == "sparse":
-            return "".join(f"({n},{0 if v == _ZERO else v})" for n, v in numbered if v != "0")
-        if self.format == "binary":
-            return "".join(f"{number}," for number, value in numbered if value == "1")
-        return self.separator.join(values) + self.separator
 
 
 def _malformed(number: int, reason: str) -> NoReturn:
@@ -146,7 +110,7 @@ def _split_off(lines: list[str], number: re.Pattern[str], meaning: str) -> tuple
 
 def _read(lines: list[str], format: str, flags: Flags) -> Batch:
     """One row for each line that is not blank."""
-    size_flag = _SIZE_FLAGS.get(format, "")
+    size_flag = SIZE_FLAGS.get(format, "")
     if size_flag and size_flag not in flags:
         raise InputError(f"The {format} format needs {size_flag}. Give it, or another -F.")
     if format in _STAND_INS:
@@ -158,7 +122,7 @@ def _read(lines: list[str], format: str, flags: Flags) -> Batch:
     for row in batch.rejected:
         # The reader's advice names the options of `exemplar ingest`.
         _malformed(row.line, row.reason.partition(" (if ")[0].replace("--width", size_flag))
-    for number in _gaps(batch, lines, dotted=_SEPARATORS[format] == ",")[:1]:
+    for number in _gaps(batch, lines, dotted=SEPARATORS[format] == ",")[:1]:
         _malformed(number, "a field is empty")
     return batch
 

@@ -25,18 +25,20 @@ class Flags:
     reports: frozenset[str]
 
     @classmethod
-    def parse(cls, arguments: Sequence[str]) -> "Flags":
-        values: dict[str, str] = {}
-        reports = {"f"}
+    def parse(cls, arguments: Sequence[str], earlier: "Flags | None" = None) -> "Flags":
+        """The arguments go over any `earlier` flags."""
+        values, given = dict(earlier.values if earlier else {}), set()
+        reports = set(earlier.reports if earlier else {"f"})
         for name, value in _pairs(arguments):
             if name[1:] == "v":
                 _change_reports(reports, name[0] + value)
             elif name[1:] in _SWITCHES and name[0] == "-":
                 values.pop(f"+{name[1:]}", None)
-            elif name in values:
+            elif name in given:
                 raise InputError(f"{name} is given twice. Keep one.")
             else:
                 values[name] = value
+                given.add(name)
         return cls(values, frozenset(reports | ({"db"} if "k" in reports else set())))
 
     def __contains__(self, name: str) -> bool:

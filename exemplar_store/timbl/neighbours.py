@@ -1,65 +1,86 @@
-"""The lines of `+vn` and `+vk`, from a prediction's explanation."""
+"""The neighbours of `+vn` and `+vk`, from a prediction's explanation."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from exemplar_store.timbl.data import Data
-from exemplar_store.timbl.settings import Settings, feature
+from exemplar_store.timbl.notation import Notation
+from exemplar_store.timbl.votes import Classes
 
 Record = Mapping[str, Any]
 
 _LEFT_OUT = "-*-"
 
 
+@dataclass(frozen=True)
 class Neighbours:
-    def __init__(
-        self,
-        settings: Settings,
-        test: Data,
-        classes: Sequence[str],
-        distribution: Callable[[Mapping[str, float]], str],
-        training: Iterable[Mapping[str, str]],
-    ) -> None:
-        self._reports, self._test, self._distribution = settings.flags.reports, test, distribution
-        self._apart = settings.exemplar_weights
-        """Whether each class of a vector has its own line, as it has its own weight."""
-        self._places = {name: place for place, name in enumerate(classes)}
-        self._names = [feature(number) for number in range(1, test.width + 1)]
-        used = list(map(feature, settings.metrics))
-        self._arrival: dict[str, int] = {}
-        for row in training if "n" in self._reports else ():
-            for name in used:
-                self._arrival.setdefault(row[name], len(self._arrival))
+    reports: frozenset[str]
+    notation: Notation
+    classes: Classes
+    features: Sequence[str]
+    apart: bool = False
+    """Whether each class of a vector has its own line, as it has its own weight."""
+    arrival: Mapping[str, int] = field(default_factory=dict)
+    """The order in which the values were first seen, in any feature."""
 
-    def of(self, explanation: Record) -> Iterator[str]:
-        for ring, group in groupby(explanation["neighbours"], itemgetter("ring")):
-            members = list(group)
+    def lines(self, explanation: Record) -> Iterator[str]:
+        for ring, members in _rings(explanation):
             counts, distance = _counted(members), f"{members[0]['distance']:#.14g}"
-            if "n" in self._reports:
+            if "n" in self.reports:
                 yield f"# k={ring}, {counts.total()} Neighbor(s) at distance: \t{distance}"
-                yield from self._vectors(members, explanation["order"])
+                for vector in self._vectors(members, explanation["order"]):
+                    yield f"#\t{vector['instance']}{vector.get('distribution', ' ' + _LEFT_OUT)}"
             else:
-                shown = distance if "di" in self._reports else ""
-                yield f"# k={ring}\t{self._distribution(counts)}{shown}"
+                shown = distance if "di" in self.reports else ""
+                yield f"# k={ring}\t{self.classes.distribution(counts)}{shown}"
 
-    def _vectors(self, members: list[Record], order: list[str]) -> Iterator[str]:
+    def objects(self, explanation: Record) -> object:
+        """As timblserver's JSON has them."""
+        return alone_or_listed(
+            [
+                {
+                    "distance": members[0]["distance"],
+                    "k": ring,
+                    "neighbor": alone_or_listed([*self._vectors(members, explanation["order"])]),
+                    "total": _counted(members).total(),
+                }
+                for ring, members in _rings(explanation)
+            ]
+        )
+
+    def _vectors(self, members: list[Record], order: list[str]) -> Iterator[dict[str, str]]:
         def met(member: Record) -> list[int]:
             """TiMBL's search takes the matching value first, and then the others as first seen."""
             values, differs = member["values"], member["differs"]
-            path = [self._arrival[values[name]] if name in differs else -1 for name in order]
-            return [*path, self._places[member["outcome"]]]
+            path = [self.arrival.get(values[n], 0) if n in differs else -1 for n in order]
+            return [*path, self.classes.places[member["outcome"]]]
 
+        notation = self.notation
         vectors: dict[tuple[str, str], list[Record]] = {}
         for member in sorted(members, key=met):
-            values = [self._test.escaped(member["values"].get(n, _LEFT_OUT)) for n in self._names]
-            key = self._test.vector(values), member["outcome"] * self._apart
+            values = [notation.escaped(member["values"].get(n, _LEFT_OUT)) for n in self.features]
+            key = notation.vector(values), member["outcome"] * self.apart
             vectors.setdefault(key, []).append(member)
         for (vector, _), alike in vectors.items():
-            votes = self._distribution(_counted(alike)) if "db" in self._reports else None
-            yield f"#\t{vector}{votes or ' ' + _LEFT_OUT}"
+            if "db" in self.reports:
+                yield {
+                    "distribution": self.classes.distribution(_counted(alike)),
+                    "instance": vector,
+                }
+            else:
+                yield {"instance": vector}
+
+
+def alone_or_listed(things: Sequence[object]) -> object:
+    return things[0] if len(things) == 1 else things
+
+
+def _rings(explanation: Record) -> Iterator[tuple[int, list[Record]]]:
+    for ring, members in groupby(explanation["neighbours"], itemgetter("ring")):
+        yield ring, list(members)
 
 
 def _counted(exemplars: Iterable[Record]) -> Counter[str]:

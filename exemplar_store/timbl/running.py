@@ -173,7 +173,7 @@ class _Experiment:
             self._files.write(str(share), reports.percentage(result))
         yield f"Writing output in:          {output}"
         yield from (f"Seconds taken: {result.seconds['predict']:.4f}", "")
-        names = {name: test.escaped(name) for name in classes}
+        names = {name: test.notation.escaped(name) for name in classes}
         yield from reports.statistics(result, names, exact_matches, self._flags.reports)
 
     def _own_weights(self) -> Weights:

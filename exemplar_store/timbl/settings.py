@@ -16,7 +16,7 @@ WEIGHTINGS = {"nw": "none", "gr": "gr", "ig": "ig", "sv": "sv", "x2": "chi2"}
 _NUMBERED_WEIGHTINGS = {"0": "nw", "1": "gr", "2": "ig", "3": "x2", "4": "sv"}
 _MODELS = {"0": "ib1", "1": "igtree", "2": "tribl", "3": "ib2", "4": "tribl2", "IG": "igtree"}
 _IGNORE = "ignore"
-_METRICS = {
+METRICS = {
     "O": "overlap",
     "M": "mvdm",
     "J": "jeffrey",
@@ -30,7 +30,7 @@ _METRICS = {
     "I": _IGNORE,
 }
 _OF_NUMBERS = (*BY_NUMBER, *BY_VECTOR)
-_DECAYS = {"Z": "none", "ID": "inverse", "IL": "linear", "ED": "exponential"}
+DECAYS = {"Z": "none", "ID": "inverse", "IL": "linear", "ED": "exponential"}
 
 
 class Shape(NamedTuple):
@@ -55,13 +55,13 @@ def model_of(flags: Flags) -> str:
 
 
 def general_metric(flags: Flags) -> str:
-    return chosen("-m", flags.get("-m", "O").partition(":")[0], _METRICS)
+    return chosen("-m", flags.get("-m", "O").partition(":")[0], METRICS)
 
 
 def decay_of(flags: Flags) -> dict[str, str]:
     # TiMBL takes ED2 for ED:2.
     name, *numbers = re.sub("(?i)^ED(?=[0-9.])", "ED:", flags.get("-d", "Z")).split(":")
-    decay = chosen("-d", name, _DECAYS)
+    decay = chosen("-d", name, DECAYS)
     if len(numbers) > 2 * (decay == "exponential"):
         raise InputError("-d takes Z, ID, IL, ED:alpha or ED:alpha:beta.")
     options = {} if decay == "none" else {"decay": decay}
@@ -205,7 +205,7 @@ class Settings:
         metrics: dict[int, str] = {}
         for exception in filter(None, self.flags.get("-m").split(":")[1:]):
             name, ranges = re.split("(?<=[A-Za-z])(?=[0-9])|$", exception, maxsplit=1)
-            metric = chosen("-m", name, _METRICS)
+            metric = chosen("-m", name, METRICS)
             for number in (n for part in ranges.split(",") for n in self._numbers(part)):
                 if metrics.setdefault(number, metric) != metric:
                     raise InputError(f"-m gives feature {number} two metrics. Keep one.")
