@@ -13,7 +13,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Group, ...]]] = {
     "demo": ("demo", "Start here", ()),
     "ingest": ("changing", "Start here", (LAYOUT, SOURCE, READING)),
     "classify": ("asking", "Ask the models", (READING,)),
-    "evaluate": ("asking", "Ask the models", STUDY),
+    "evaluate": ("evaluating", "Ask the models", STUDY),
     "score": ("scoring", "Ask the models", (READING,)),
     "weights": ("weighing", "Ask the models", ()),
     "timbl": ("timbl", "Ask the models", ()),

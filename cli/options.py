@@ -16,6 +16,13 @@ Model = Annotated[
         help="ib1, aml, ndl, rw, igtree, tribl, tribl2, ib2 or gcm, with options as in ib1:k=3.",
     ),
 ]
+Models = Annotated[
+    list[str] | None, typer.Option(metavar="SPEC", help="A model. Repeat it for each.")
+]
+Names = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TEXT", help="What tables and figures call a model: one for each."),
+]
 AsOf = Annotated[
     int | None, typer.Option(metavar="REVISION", help="Answer as the memory was at this revision.")
 ]
@@ -138,6 +145,12 @@ def assignments(
             raise InputError(f"The {kind} {name!r} is given twice. Keep one.")
         pairs[name] = value
     return pairs
+
+
+def with_names(models: list[str], names: list[str] | None) -> list[str] | dict[str, str]:
+    if names and not len(models) == len(names) == len(set(names)):
+        raise InputError("Give a different --name for each --model, in the same order, or none.")
+    return dict(zip(names, models, strict=True)) if names else models
 
 
 def suffix_of(path: str, option: str, *known: str) -> str:

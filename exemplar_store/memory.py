@@ -21,9 +21,12 @@ if TYPE_CHECKING:
     from exemplar_store.queries.evaluating import Evaluation
     from exemplar_store.queries.scoring import Scored
     from exemplar_store.queries.weights import CueWeights, FeatureWeights, Pair, Trajectories
+    from exemplar_store.studies.comparison import Comparison
     from exemplar_store.studies.curves import Curve
     from exemplar_store.studies.importance import Importance
+    from exemplar_store.studies.naming import Models
     from exemplar_store.studies.tuning import Tuning
+    from exemplar_store.studies.wug_results import WugTest
 
 Path = str | os.PathLike[str]
 Values = Mapping[str, Any]
@@ -142,6 +145,21 @@ class Memory:
         from exemplar_store.studies.evaluating import evaluate
 
         return evaluate(self._access, model, **options)
+
+    def compare(self, models: "Models", **options: Any) -> "Comparison":
+        """Score several models on the same splits, with the options of `evaluate`.
+
+        >>> plurals.compare({"MBL": "ib1", "AM": "aml"}, folds=10).agreement  # doctest: +SKIP
+        """
+        from exemplar_store.studies.comparing import compare
+
+        return compare(self._access, models, **options)
+
+    def wug(self, rows: Any, models: "Models" = "ib1", **options: Any) -> "WugTest":
+        """Correlate people's ratings of candidate forms or outcomes with their probabilities."""
+        from exemplar_store.studies.wugs import wug
+
+        return wug(self._access, rows, models, **options)
 
     def curve(self, models: str | Sequence[str] = "ib1", **options: Any) -> "Curve":
         """Follow accuracy, or the weights of features, as the memory grows."""

@@ -72,8 +72,8 @@ class Key:
         ):
             guess, shares = record.get("form", MISSING), record.get("forms", {})
             credited.append(form if (word, guess) in variants else guess)
-            chance.append(0.0 if record.get("form_fallback") else shares.get(form, 0.0))
-            top.append(0.0 if record.get("form_fallback") else shares.get(guess, 0.0))
+            chance.append(shares.get(form, 0.0))
+            top.append(shares.get(guess, 0.0))
         segmentation = Conformer(layout).segmentation(layout.inflect[0])
         return (
             self.rows.columns[layout.outcome.name].take(rows),

@@ -109,7 +109,7 @@ def mark(
         chance=chance if asked.probabilities else None,
         top=top if asked.probabilities else None,
         outcomes=_some_outcomes(classifier, decisions, key) if asked.probabilities else [],
-        parameters=getattr(classifier, "parameters", None) if asked.probabilities else None,
+        parameters=_parameters(classifier) if asked.probabilities else None,
         answers=[answer._replace(rows=rows, explain=explain)] if asked.answers else [],
         load=ready - started,
         predict=decided - ready,
@@ -134,6 +134,15 @@ def _probabilities(
         shares = np.bincount(cells, verdicts.probabilities, len(block) * width).reshape(-1, width)
         chance[block], top[block] = shares[np.arange(len(block)), own[block]], shares.max(axis=1)
     return chance[chosen], top[chosen]
+
+
+def _parameters(classifier: Classifier) -> int | None:
+    """R's ndl counts a weight for each cue and outcome."""
+    from exemplar_store.models.discrimination.network import Network
+
+    return (
+        len(classifier.cues) * len(classifier.outcomes) if isinstance(classifier, Network) else None
+    )
 
 
 def _some_outcomes(classifier: Classifier, decisions: Decisions, key: Key) -> list[str]:

@@ -21,7 +21,7 @@ def read(folder):
 
 def test_the_tables_agree_with_each_other_and_the_predictions(store, exemplar, tmp_path):
     memory = store.ingest("m", generated(1, 40, 4, ("a", "b,c", '"', "")), **ROLES)
-    ran = exemplar("evaluate", "m", "--model", "aml", "--tables", "out", "--predictions", "p.jsonl")
+    ran = exemplar("evaluate", "m", "--model", "aml", "--analogies", "out", "--predictions", "p.jsonl")
     assert ran.status == 0
     assert "explanation" not in (tmp_path / "p.jsonl").read_text()
     expected = {
@@ -64,7 +64,7 @@ def test_an_empty_analogical_set_is_incorrect_whatever_the_fallback(store, tmp_p
 
 def test_classify_writes_the_tables_too(store, exemplar, tmp_path):
     store.ingest("m", spelled_out("310 e", "210 r", "032 r", "212 r", "311 r"))
-    ran = exemplar("classify", "m", "f0=3", "f1=1", "f2=2", "--model", "aml", "--tables", "a/b")
+    ran = exemplar("classify", "m", "f0=3", "f1=1", "f2=2", "--model", "aml", "--analogies", "a/b")
     assert "Gangs" not in ran.out
     assert [(r["context"], r["outcome"], r["pointers"]) for r in read(tmp_path / "a/b")[2]] == [
         ("3 1 *", "e", "4"),
