@@ -3,11 +3,12 @@
 import inspect
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from functools import wraps
-from itertools import chain
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -20,9 +21,10 @@ from exemplar_store.core.errors import InputError
 from exemplar_store.core.files import check_replaceable
 from exemplar_store.reports.figures import check_drawable
 from exemplar_store.reports.result import Result
-from exemplar_store.reports.table import Table
+from exemplar_store.reports.table import Shown, Table
 
 _ROWS_SHOWN, _COLUMNS_SHOWN = 40, 14
+_FEWEST_COLUMNS = 5
 
 
 def _option(metavar: str, help: str) -> Any:
@@ -155,7 +157,7 @@ def _text(result: Result, name: str | None) -> Iterator[str]:
 
 
 def _table(chosen: Table, whole: bool) -> Iterator[str]:
-    shown = chosen.shown() if whole else chosen.shown(_ROWS_SHOWN, _COLUMNS_SHOWN)
+    shown = chosen.shown() if whole else _fitting(chosen)
     header, rows = shown.header, list[list[Cell]](map(list, shown.rows))
     if chosen.bars:
         lengths = [max(cast(float, row[-1] or 0), 0) for row in chosen.rows]
@@ -167,6 +169,15 @@ def _table(chosen: Table, whole: bool) -> Iterator[str]:
         if note:
             yield line(dim(f"  {note}"))
     yield ""
+
+
+def _fitting(chosen: Table) -> Shown:
+    """As many columns as the terminal has room for, since wrapped rows cannot be read."""
+    shown = chosen.shown(_ROWS_SHOWN, _COLUMNS_SHOWN)
+    widths = (2 + max(map(len, cells)) for cells in zip(shown.header, *shown.rows, strict=True))
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    fitting = max(_FEWEST_COLUMNS, sum(used <= room for used in accumulate(widths)))
+    return shown if fitting >= len(shown.header) else chosen.shown(_ROWS_SHOWN, fitting)
 
 
 def _check_folder(folder: Path) -> None:

@@ -99,7 +99,7 @@ def _matrix(query: Classifying, name: str) -> CueWeights:
     if model.spec.name != "ndl" or model.spec["duplicates"] == "keep":
         raise ModelError("--matrix shows the equations of ndl, with duplicates=once. Use that.")
     if name == "W":
-        return weights(query)
+        return cast(CueWeights, weights(query))
     assert isinstance(model, Network)
     assert isinstance(memory, Snapshot)
     cues, outcomes = list(model.cues.names), model.vocabulary.names(model.outcomes)

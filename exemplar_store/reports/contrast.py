@@ -115,7 +115,7 @@ def contrast(found: Sequence[Weights]) -> Contrast:
         raise InputError("Name two models or more, and each only once.")
     if len({each.revision for each in found}) > 1:
         raise InputError("These weights are of different revisions. Ask for them with as_of.")
-    origin: tuple[Any, ...] = (found[0].revision, models, _names(models))
+    origin = (found[0].revision, models, _names(models))
     kinds = set(map(type, found))
     if kinds == {FeatureWeights}:
         return FeatureContrast(*origin, [dict(map(tuple, each.rows())) for each in found])
@@ -129,7 +129,8 @@ def contrast(found: Sequence[Weights]) -> Contrast:
 
 def _shared(found: Sequence[CueWeights]) -> tuple[list[str], list[str], list[Any], int]:
     rows = [
-        {each.cues[row]: row for row in np.flatnonzero(each.values.any(axis=1))} for each in found
+        {each.cues[row]: row for row in np.flatnonzero(each.values.any(axis=1)).tolist()}
+        for each in found
     ]
     cues, outcomes = [cue for cue in rows[0] if all(cue in own for own in rows)], found[0].outcomes
     if not cues:
@@ -144,8 +145,8 @@ def _shared(found: Sequence[CueWeights]) -> tuple[list[str], list[str], list[Any
     weights = []
     for each, own in zip(found, rows, strict=True):
         columns = {outcome: column for column, outcome in enumerate(each.outcomes)}
-        cells = np.ix_([own[cue] for cue in cues], [columns[outcome] for outcome in outcomes])
-        weights.append(each.values[cells].tolist())
+        values = each.values[[own[cue] for cue in cues]]
+        weights.append(values[:, [columns[outcome] for outcome in outcomes]].tolist())
     return cues, outcomes, weights, len({cue for each in found for cue in each.cues}) - len(cues)
 
 

@@ -36,6 +36,7 @@ _MARKERS_ON_A_LINE = 25
 _VECTOR_POINTS = 1_000
 _POINTS_NAMED = 4
 _BINS = 400
+_IN_CELL: dict[str, Any] = {"ha": "center", "va": "center_baseline", "in_layout": False}
 _STEPS = (1, 2, 5, 10)
 
 
@@ -116,8 +117,9 @@ def _bars(figure: Bars, panel: Panel) -> list[Artist]:
         if figure.dots:
             drawn += axes.plot(y, x, look.marker, color=look.colour, markersize=5)
         else:
-            style = {"color": look.colour, "hatch": look.hatch, "edgecolor": "white"}
-            drawn.append(axes.barh(x, y, step, linewidth=0.4, **style))
+            drawn.append(
+                axes.barh(x, y, step, color=look.colour, hatch=look.hatch, ec="white", lw=0.4)
+            )
         if series.low is not None:
             axes.hlines(x, low, high, look.colour if figure.dots else "black", linewidth=1)
     names = [panel.text(category, 34, 2) for category in panel.categories]
@@ -156,10 +158,18 @@ def _scatter(figure: Scatter, panel: Panel) -> list[Artist]:
         x, y = np.array([series.x, series.y], float)
         known = np.flatnonzero(np.isfinite(x + y))
         many = len(known) > _VECTOR_POINTS
-        style = {"markersize": 2 if many else 4, "markeredgewidth": 0, "rasterized": many}
-        drawn += axes.plot(x, y, look.marker, color=look.colour, alpha=0.7, **style)
+        drawn += axes.plot(
+            x,
+            y,
+            look.marker,
+            color=look.colour,
+            alpha=0.7,
+            markersize=2 if many else 4,
+            markeredgewidth=0,
+            rasterized=many,
+        )
         points.append([x[known], y[known]])
-        names += [series.names[point] if series.names else "" for point in known]
+        names += [series.names[point] if series.names else "" for point in known.tolist()]
     x, y = np.concatenate(points, axis=1)
     if len(x) < 3 or not np.ptp(x):
         return drawn
@@ -216,8 +226,7 @@ def heat_map(
     size = min(8, 105 * room / max(map(len, cells.values()), default=1))
     for (row, column), cell in cells.items() if size >= 4 else ():
         colour = "white" if abs(shades[row, column]) > 0.6 * top else "black"
-        centre = {"ha": "center", "va": "center_baseline", "in_layout": False}
-        axes.text(column + 0.5, row + 0.5, cell, color=colour, size=size, **centre)
+        axes.text(column + 0.5, row + 0.5, cell, color=colour, size=size, **_IN_CELL)
     longest = 0.07 * max(map(len, below))
     upright = longest > room
     axes.set_xticks(np.arange(len(columns)) + 0.5, below, rotation=90 * upright)

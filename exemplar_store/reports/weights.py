@@ -51,8 +51,8 @@ class Weights(Result):
         return {"revision": self.revision, "model": self.model, "weights": records}
 
     def caption(self, remark: str = "") -> str:
-        name = self.model.partition(":")[0]
-        return super().caption(f"{remark} Model: {name}, on the whole memory.")
+        options = self.model.rpartition(",features=")[0].replace(",", ", ")
+        return super().caption(f"{remark} Fitted to the whole memory: {options}.")
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class FeatureWeights(Weights):
     header = ("feature", "weight")
 
     def __getitem__(self, feature: str) -> float:
-        return dict(zip(self.features, self.values.tolist(), strict=True))[feature]
+        return float(dict(zip(self.features, self.values, strict=True))[feature])
 
     def tables(self) -> list[Table]:
         rows = list(zip(self.features, self.values.tolist(), strict=True))
@@ -109,7 +109,7 @@ class CueWeights(Weights):
 
     def figures(self) -> list[Figure]:
         values, note = self.values, "Cues are in the order of their largest weight."
-        order = np.argsort(-np.maximum(values.max(1, initial=0), -values.min(1, initial=0)))
+        order = np.argsort(np.minimum(-values.max(axis=1), values.min(axis=1)), kind="stable")
         strongest = HeatMap(
             "weights",
             "Weights from cues to outcomes",
