@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from exemplar_store.core.arrays import Bools, Ints, Ragged, group_rows, sum_by
+from exemplar_store.core.arrays import Bools, Ints, Ragged, group_rows, offsets_of, sum_by
 from exemplar_store.core.errors import InputError
 from exemplar_store.core.exemplars import Exemplars
 from exemplar_store.core.patterns import digests
@@ -144,9 +144,14 @@ def by_fold(entries: Ints, fold_of: Ints, tested: Ints) -> list[Split]:
     return splits
 
 
+def entries_in(groups: Ints, exemplars: Exemplars) -> Ints:
+    """How many entries have a token in each group."""
+    return np.bincount(groups[group_rows([groups, exemplars.entries], len(groups))[0]])
+
+
 def _members(numbers: Ints) -> Ragged:
     """For each number, the places that hold it."""
-    return Ragged(np.append(0, np.bincount(numbers).cumsum()), np.argsort(numbers, kind="stable"))
+    return Ragged(offsets_of(np.bincount(numbers)), np.argsort(numbers, kind="stable"))
 
 
 def _in_dealing_order(
@@ -159,7 +164,7 @@ def _in_dealing_order(
         first, numbers = group_rows([groups], len(groups))
         named = first[numbers]
     firsts, units = np.unique(named, return_inverse=True)
-    sizes = sum_by(units, exemplars.entries == np.arange(len(units)))
+    sizes = np.ones(len(firsts), np.int64) if groups is None else entries_in(units, exemplars)
     first, outcomes = group_rows(
         [exemplars.patterns.values.lasts[exemplars.rows[firsts]]], len(firsts)
     )

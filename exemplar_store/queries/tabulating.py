@@ -24,13 +24,13 @@ def protocol_of(results: Results) -> str:
     return " | ".join(f"{protocol} for {', '.join(own)}" for protocol, own in names.items())
 
 
-def origin(results: Results) -> str:
+def _origin(results: Results) -> str:
     return f"Protocol: {protocol_of(results)}. Revision {results[0].revision}."
 
 
 def tables(results: Results) -> list[Table]:
     """The first has all that a row of CSV needs. The terminal starts with the second."""
-    note, alone = origin(results), len(results) == 1
+    alone = len(results) == 1
     found = [
         _results(results),
         Table(
@@ -38,7 +38,7 @@ def tables(results: Results) -> list[Table]:
             "Accuracy, with its 95% interval",
             ["model", "correct", "accuracy", "low", "high", "lambda", "tau"],
             [[r.name, r.correct, r.accuracy, *r.interval, r.lambda_, r.tau] for r in results],
-            f"n = {results[0].n:,}. {note}",
+            f"n = {results[0].n:,}.",
             formats=dict.fromkeys(("accuracy", "low", "high"), ".2%"),
         ),
         Table(
@@ -46,7 +46,7 @@ def tables(results: Results) -> list[Table]:
             "Accuracy by outcome, pooled where outcomes are merged",
             ["merged", "outcome", "n", "model", "accuracy"],
             [row for result in results for row in _merged(result)],
-            f"Here one merged outcome for another is an error. {note}",
+            "Here, one merged outcome in place of another is an error.",
             formats={"accuracy": ".1%"},
             spread=("model", "accuracy"),
         ),
@@ -55,7 +55,7 @@ def tables(results: Results) -> list[Table]:
             "Accuracy by fold",
             ["fold", "n", "model", "accuracy"],
             [row for result in results for row in _folds(result)],
-            f"The mean weighs all folds alike. {note}",
+            "The mean weighs all folds alike.",
             spread=("model", "accuracy"),
         ),
         Table(
@@ -63,7 +63,6 @@ def tables(results: Results) -> list[Table]:
             "Accuracy by outcome",
             ["outcome", "n", "model", "recall"],
             [[o, s.n, r.name, s.recall] for r in results for o, s in r.outcomes.items() if s.n],
-            note,
             formats={"recall": ".1%"},
             spread=("model", "recall"),
             detail=alone or bool(results[0].unmerged),
@@ -73,7 +72,6 @@ def tables(results: Results) -> list[Table]:
             "Precision and recall",
             ["model", "outcome", "n", "precision", "recall", "f1"],
             [row for result in results for row in _outcomes(result)],
-            note,
             detail=not alone,
         ),
         Table(
@@ -81,7 +79,7 @@ def tables(results: Results) -> list[Table]:
             "Further statistics",
             ["statistic", "model", "value"],
             [[name, r.name, value] for r in results for name, value in _statistics(r).items()],
-            f"In the likelihood, a probability of 0 counts as {FLOOR:g}. {note}",
+            f"In the likelihood, a probability of 0 counts as {FLOOR:g}.",
             spread=("model", "value"),
             detail=True,
         ),
@@ -91,7 +89,7 @@ def tables(results: Results) -> list[Table]:
                 f"Confusions of {result.name}",
                 ["observed", "predicted", "n"],
                 [[o, p, n] for o, row in result.confusion.items() for p, n in row.items()],
-                f"Rows are observed, and columns predicted. {origin([result])}",
+                "Rows are observed, and columns predicted.",
                 spread=("predicted", "n"),
                 detail=not alone,
             )
@@ -102,7 +100,7 @@ def tables(results: Results) -> list[Table]:
 
 
 def figures(results: Results) -> list[Figure]:
-    note = origin(results)
+    note = _origin(results)
     low, high = zip(*(result.interval for result in results), strict=True)
     accuracies = Series("", [r.name for r in results], [r.accuracy for r in results], low, high)
     found: list[Figure] = [
@@ -117,7 +115,7 @@ def figures(results: Results) -> list[Figure]:
         )
     ]
     if tops := [
-        Series(r.name, *zip(*r.top_probabilities, strict=True))
+        Series(r.name, [p for p, _ in r.top_probabilities], [n for _, n in r.top_probabilities])
         for r in results
         if r.top_probabilities
     ]:
@@ -133,7 +131,7 @@ def figures(results: Results) -> list[Figure]:
                 shown,
                 shown,
                 [[result.confusion[row].get(column, 0) for column in shown] for row in shown],
-                note=cut * (len(shown) < len(result.outcomes)) + origin([result]),
+                note=cut * (len(shown) < len(result.outcomes)) + _origin([result]),
                 x_label="predicted",
                 y_label="observed",
                 format=",.0f",
@@ -164,7 +162,7 @@ def _results(results: Results) -> Table:
         }
         for result in results
     ]
-    cells: list[Row] = [list(row.values()) for row in rows]  # type: ignore[arg-type]
+    cells: list[Row] = [list(row.values()) for row in rows]
     return Table("results", "Results in full", list(rows[0]), cells, detail=True)
 
 

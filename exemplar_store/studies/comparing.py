@@ -122,22 +122,23 @@ class _Answers:
         for a, b in self._pairs:
             # Only the outcomes that these two met: a third model's would add empty cells.
             first, second = (self._confusion(model, self._weights) for model in (a, b))
-            met = order[((first + second).any(0) | (first + second).any(1))[order]]
+            both = first + second
+            met = order[(both + both.T).sum(axis=0)[order] > 0]
             cells, errors = np.ix_(met, met), ~np.eye(len(met), dtype=np.bool_)
             own = (
-                self._confusion(model, self._weights * self._marks[other].right)[cells][errors]
-                for model, other in ((a, b), (b, a))
+                self._confusion(model, self._weights * self._marks[rival].right)[cells][errors]
+                for model, rival in ((a, b), (b, a))
             )
             outcomes = [self._outcomes[code] for code in met.tolist()]
             parts = list(of_confusions(first[cells], second[cells], outcomes))
             parts.insert(2, ("own errors", None, Correlation.of(*own)))
-            names = self._entrants[a].name, self._entrants[b].name
+            one, other = self._entrants[a].name, self._entrants[b].name
             for part, outcome, correlation in parts:
-                yield ConfusionCorrelation(*names, part, outcome, *correlation)
+                yield ConfusionCorrelation(one, other, part, outcome, *correlation)
 
     def contested(self) -> Contested:
         right = np.array([own.right for own in self._marks])
-        chosen = right.any(axis=0) & ~right.all(axis=0)
+        chosen = np.flatnonzero(right.any(axis=0) & ~right.all(axis=0))
         layout, rows = self._study.layout, self._study.rows.batch.take(self._rows[chosen])
         label = layout.label.name if layout.label else next(iter(layout.inflect), "")
         return Contested(

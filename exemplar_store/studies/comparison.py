@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
-from exemplar_store.core.errors import InputError, unknown
 from exemplar_store.queries import tabulating
 from exemplar_store.queries.evaluating import Evaluation
 from exemplar_store.reports.figures import Figure
 from exemplar_store.reports.result import Result
 from exemplar_store.reports.table import Table, Value
+from exemplar_store.studies.naming import with_models
 
 MOST_CORRELATED = 200
 """Confusion matrices of more outcomes are nearly all zeros, and are not correlated."""
@@ -65,18 +66,11 @@ class Comparison(Result):
     correlations: list[ConfusionCorrelation] = field(repr=False)
     contested: Contested = field(repr=False)
 
-    def __getitem__(self, name: str) -> Evaluation:
-        """The result of the model with this short name."""
-        for result in self.results:
-            if result.name == name:
-                return result
-        raise InputError(unknown("model", name, [result.name for result in self.results]))
-
     def heading(self) -> str:
         return f"Comparison of {', '.join(result.name for result in self.results)}"
 
     def summary(self) -> Sequence[str]:
-        sentences = []
+        sentences = [f"Protocol: {self.protocol}."]
         if len({result.protocol for result in self.results}) > 1:
             sentences.append("The protocols differ, so the accuracies do not rank the models.")
         if self.pairs and not self.correlations:
@@ -84,8 +78,7 @@ class Comparison(Result):
         return sentences
 
     def facts(self) -> list[tuple[str, str]]:
-        models = [(f"Model {result.name}", result.model) for result in self.results]
-        return [("Revision", str(self.revision)), ("Protocol", self.protocol), *models]
+        return with_models(super().facts(), [result.name for result in self.results])
 
     def figures(self) -> Sequence[Figure]:
         return tabulating.figures(self.results)
@@ -96,7 +89,7 @@ class Comparison(Result):
         return [*each[:2], *between[:2], *each[2:], *between[2:]]
 
     def _between(self) -> Iterator[Table]:
-        names, note = [result.name for result in self.results], self.caption()
+        names = [result.name for result in self.results]
         # Numbers head the columns, so that many models fit side by side.
         yield Table(
             "agreement",
@@ -107,7 +100,6 @@ class Comparison(Result):
                 for number, (name, row) in enumerate(zip(names, self.agreement, strict=True), 1)
                 for other, share in enumerate(row, 1)
             ],
-            note,
             spread=("with", "agreement"),
         )
         yield Table(
@@ -115,26 +107,28 @@ class Comparison(Result):
             "Items that only one of two models gets right",
             ["first", "second", "only_first", "only_second", "p"],
             [[p.first, p.second, p.only_first, p.only_second, p.p] for p in self.pairs],
-            f"p is of McNemar's exact test, uncorrected. {note}",
+            "p is of McNemar's exact test. The table 'pairs' corrects it by Holm's rule.",
             formats={"p": ".2g"},
         )
         formats = dict.fromkeys(("p", "p_holm"), ".2g")
         title = "Shared successes and errors"
-        yield Table("pairs", title, Pair._fields, self.pairs, note, formats=formats, detail=True)
+        yield Table("pairs", title, Pair._fields, self.pairs, formats=formats, detail=True)
         yield Table(
             "correlations",
             "Correlations between confusion matrices",
             ConfusionCorrelation._fields,
             self.correlations,
-            f"A row (observed) or column (predicted) is taken without its correct cell. {note}",
+            "A row (observed) or column (predicted) is taken without its correct cell.",
             detail=True,
         )
         title = "Items that some model gets right and another wrong"
-        columns = ["position", "label", "observed", "model", "predicted", "right"]
-        yield Table("items", title, columns, list(self._items(names)), note, detail=True)
+        columns = ["position", "label", "observed", "right", "model", "predicted"]
+        rows = list(self._items(names))
+        yield Table("items", title, columns, rows, spread=("model", "predicted"), detail=True)
 
     def _items(self, names: list[str]) -> Iterator[list[Value]]:
         found = self.contested
         for row, item in enumerate(zip(found.positions, found.labels, found.observed, strict=True)):
-            for name, predicted, right in zip(names, found.predicted, found.right, strict=True):
-                yield [*item, name, predicted[row], right[row]]
+            right = ", ".join(compress(names, (own[row] for own in found.right)))
+            for name, predicted in zip(names, found.predicted, strict=True):
+                yield [*item, right, name, predicted[row]]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exemplar_store.core.arrays import Bools, Floats, Ints
+from exemplar_store.core.arrays import Bools, Floats, Ints, blocks
 from exemplar_store.core.batch import Cells
 from exemplar_store.core.exemplars import Exemplars
 from exemplar_store.evaluation.protocols import Trial
@@ -18,6 +18,8 @@ from exemplar_store.models.spec import Spec
 from exemplar_store.queries.crediting import Key
 from exemplar_store.queries.predictions import Answer, Predictions
 from exemplar_store.queries.sourcing import describer
+
+_SHARES_AT_ONCE = 1_000_000
 
 
 class Asked(NamedTuple):
@@ -127,7 +129,7 @@ def _probabilities(
     own = np.empty(len(decisions.winners), np.int64)
     own[chosen] = names.codes[len(outcomes) :]
     chance, top, width = np.empty(len(own)), np.empty(len(own)), len(names.texts)
-    for block in classifier.blocks(len(own)):
+    for block in blocks(len(own), _SHARES_AT_ONCE // width):
         verdicts = decisions.verdicts(block)
         listed = verdicts.scores.outcomes
         cells = listed.owners * width + reported[listed.values]
@@ -136,13 +138,10 @@ def _probabilities(
     return chance[chosen], top[chosen]
 
 
-def _parameters(classifier: Classifier) -> int | None:
-    """R's ndl counts a weight for each cue and outcome."""
-    from exemplar_store.models.discrimination.network import Network
-
-    return (
-        len(classifier.cues) * len(classifier.outcomes) if isinstance(classifier, Network) else None
-    )
+def _parameters(classifier: Any) -> int | None:
+    """R's ndl counts a weight for each cue and outcome. No other model has a count as plain."""
+    counted = classifier.spec.name in ("ndl", "rw")
+    return len(classifier.cues) * len(classifier.outcomes) if counted else None
 
 
 def _some_outcomes(classifier: Classifier, decisions: Decisions, key: Key) -> list[str]:

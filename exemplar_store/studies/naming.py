@@ -1,5 +1,6 @@
 """Short names for the models of a study."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -11,24 +12,31 @@ Models = str | Sequence[str] | Mapping[str, str]
 
 _MOST_MODELS = 30
 _LONGEST_NAME = 20
+_OPTIONS = re.compile(r":.*?(?=@(loo|in-sample)$|$)", re.DOTALL)
 
 
 def named(models: Models) -> dict[str, str]:
-    """A spec goes by its own text if that is short, and else by its model and its place."""
+    """A spec goes by its own text if that is short, and else without its options."""
     if isinstance(models, Mapping):
         found = arguments.pairs("models", models)
     else:
         specs = [spec.strip() for spec in arguments.texts("models", models)]
         for spec in (spec for spec, count in Counter(specs).items() if count > 1):
             raise InputError(f"The model {spec!r} is given twice. Keep one.")
-        kinds = [spec.partition(":")[0].partition("@")[0] for spec in specs]
-        counts = Counter(kinds)
+        short = [spec if len(spec) <= _LONGEST_NAME else _OPTIONS.sub("", spec) for spec in specs]
         found = {
-            spec if len(spec) <= _LONGEST_NAME else kind + f" #{place}" * (counts[kind] > 1): spec
-            for place, (spec, kind) in enumerate(zip(specs, kinds, strict=True), 1)
+            name + f" #{place}" * (name != spec and short.count(name) > 1): spec
+            for place, (name, spec) in enumerate(zip(short, specs, strict=True), 1)
         }
     if not 1 <= len(found) <= _MOST_MODELS:
         raise InputError(f"Give from 1 to {_MOST_MODELS} models, each with --model.")
     if not all(map(str.strip, found)):
         raise InputError("A model's name cannot be empty.")
     return found
+
+
+def with_models(facts: list[tuple[str, str]], names: Sequence[str]) -> list[tuple[str, str]]:
+    """A result's facts, with each model's short name before its full spec."""
+    others, models = facts[: -len(names)], facts[-len(names) :]
+    pairs = zip(names, models, strict=True)
+    return others + [(kind, f"{name} = {spec}") for name, (kind, spec) in pairs]

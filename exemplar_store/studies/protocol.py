@@ -74,8 +74,8 @@ class Protocol:
     def split_by(self, **split: Any) -> "Protocol":
         """The same rows and scoring under another split, as in `split_by(folds=5)`."""
         unset: dict[str, Any] = {name: getattr(Protocol, name) for name in _SPLITS}
-        group = None if split.get("in_sample") else self.group
-        return replace(self, **(unset | {"group": group} | split))
+        unset["group"] = None if split.get("in_sample") else self.group
+        return replace(self, **(unset | split))
 
     def __str__(self) -> str:
         merged = ", ".join(f"{old} as {new}" for old, new in self.merge.items())

@@ -65,6 +65,13 @@ def own_rows(view: View, exemplars: Exemplars, protocol: Protocol) -> tuple[Rows
     if protocol.fold_column is not None:
         folds = batch.columns[layout[protocol.fold_column].name]
     groups = None if protocol.group is None else _groups(batch, exemplars, protocol.group)
+    sides = groups if folds is None else folds.codes
+    if sides is not None and (spread := sides != sides[exemplars.entries]).any():
+        notices.warning(
+            "Entries with tokens in several groups or folds: %s. Each is withheld whole whenever "
+            "one of its tokens is tested.",
+            f"{len(np.unique(exemplars.entries[spread])):,}",
+        )
     wanted = _having(batch, where, layout, "--where")
     rows = Rows(batch, exemplars.frequency, exemplars.entries, wanted, groups, folds)
     if not (protocol.within or protocol.distinct):
@@ -81,7 +88,8 @@ def rows_of_test(source: Source, layout: Layout, protocol: Protocol) -> Rows:
     size = len(batch)
     if not size:
         raise InputError(f"{source.name or 'The input'} has no rows.")
-    first, entries = np.arange(size), np.arange(size)
+    first: Ints = np.arange(size)
+    entries = first
     labels = batch.column(layout.label.name if layout.label else "")
     if protocol.distinct or any(labels.texts):
         first, patterns = group_rows((batch.columns[c.name].codes for c in layout.coded), size)

@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 
 from exemplar_store.access import Access
-from exemplar_store.core.arrays import Floats, Ints, group_rows
+from exemplar_store.core.arrays import Floats, Ints
 from exemplar_store.core.batch import Cells
 from exemplar_store.core.errors import InputError, ModelError, unknown
 from exemplar_store.core.exemplars import Exemplars
@@ -77,7 +77,7 @@ class Study:
         with access.reading(arguments.whole_or_none("as_of", as_of)) as view:
             layout, head = view.head.layout, view.head.revision
             specs = [parse_spec(arguments.text("model", model), layout) for model in models]
-            test = protocol.test and rows_of_test(protocol.test, layout, protocol)
+            test = rows_of_test(protocol.test, layout, protocol) if protocol.test else None
             snapshots = {}
             for spec in specs:
                 if protocol.test and test:
@@ -276,8 +276,7 @@ class Study:
         if groups is None:
             return [Split(tested, leave_one_out=True)]
         # A group of one entry needs no refit.
-        sizes = np.bincount(groups[group_rows([groups, entries], len(groups))[0]])
-        alone = sizes[groups[tested]] == 1
+        alone = protocols.entries_in(groups, self.exemplars)[groups[tested]] == 1
         splits = self._refits(groups, tested[~alone], "each model", "groups")
         return splits + [Split(tested[alone], leave_one_out=True)] * bool(alone.any())
 

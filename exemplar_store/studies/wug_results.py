@@ -7,6 +7,7 @@ from typing import NamedTuple
 from exemplar_store.reports.figures import Figure, Scatter, Series
 from exemplar_store.reports.result import Result
 from exemplar_store.reports.table import Table, Value
+from exemplar_store.studies.naming import with_models
 
 
 class Candidate(NamedTuple):
@@ -68,13 +69,9 @@ class WugTest(Result):
         return sentences
 
     def facts(self) -> list[tuple[str, str]]:
-        models = [
-            (f"Model {name}", spec) for name, spec in zip(self.names, self.models, strict=True)
-        ]
-        return [("Revision", str(self.revision)), ("Protocol", self.protocol), *models]
+        return with_models(super().facts(), self.names)
 
     def tables(self) -> Sequence[Table]:
-        note = self.caption()
         return [
             Table(
                 "correlations",
@@ -84,7 +81,6 @@ class WugTest(Result):
                     fit._replace(group="(all)") if fit.group is None else fit
                     for fit in self.correlations
                 ],
-                note,
                 formats=dict.fromkeys(("pearson_p", "spearman_p"), ".2g"),
             ),
             Table(
@@ -92,7 +88,6 @@ class WugTest(Result):
                 "Each candidate's mean rating and probability",
                 [*Candidate._fields[:5], "model", "probability", "possible", "fallback"],
                 list(self._candidates()),
-                note,
                 detail=True,
             ),
         ]
@@ -112,10 +107,14 @@ class WugTest(Result):
             for place, name in enumerate(self.names)
             for group, members in groups.items()
         ]
-        labels = {"x_label": "predicted probability", "y_label": "mean rating"}
         return [
             Scatter(
-                "ratings", "Ratings against probabilities", series, note=self.caption(), **labels
+                "ratings",
+                "Ratings against probabilities",
+                series,
+                note=self.caption(),
+                x_label="predicted probability",
+                y_label="mean rating",
             )
         ]
 
