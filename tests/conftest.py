@@ -35,6 +35,11 @@ def timbl_program():
 
 
 @pytest.fixture(scope="session")
+def chromium_program():
+    return shutil.which("chromium") or lacking("chromium is not installed")
+
+
+@pytest.fixture(scope="session")
 def new_database(tmp_path_factory):
     """`with new_database(kind) as location` gives an empty `sqlite` or `postgresql` database."""
 
