@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from importlib import import_module
 from importlib.util import find_spec
 from threading import Lock
 from typing import ClassVar, Generic, Self, TypeVar
@@ -94,10 +95,14 @@ class Fitted(Classifier, Generic[Fit]):
             f"{len(self.outcomes):,} outcomes",
             "Use fewer features or exemplars, or lighter options.",
         )
-        # Threads would change the order of the sums.
+        # Threads would change the order of the sums, and only a loaded library can be limited.
+        import_module(self.library)
         with _FITTING, threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             fit = self.fit()
+        if any("interrupted by user" in str(each.message) for each in caught):
+            # scikit-learn's network takes Ctrl-C to mean that it has learnt enough.
+            raise KeyboardInterrupt
         if any(issubclass(each.category, UserWarning | RuntimeWarning) for each in caught):
             _warn(self.spec, self.trouble)
         return fit
@@ -158,7 +163,7 @@ class Fitted(Classifier, Generic[Fit]):
         return type(self)(self.spec, rest), rest
 
     def _check_time(self, fits: int, work: str, remedy: str) -> None:
-        building = 0.005 + 3e-7 * self.design.matrix.nnz
+        building = 0.02 + 3e-7 * self.design.matrix.nnz
         if (minutes := fits * (building + self.seconds()) / 60) > MOST_MINUTES:
             raise ModelError(
                 f"{work} would take some {minutes:,.0f} minutes, and the limit is "

@@ -12,6 +12,8 @@ from exemplar_store.models.discrimination.sums import Matrix
 
 # A fit goes on until the expected count of every cue is this close to the observed one.
 _PRECISION = 1e-7
+# A penalty that no finite estimate feels. Without it, separation breaks Newton's method down.
+_VANISHING = 1e-8
 
 
 class Logistic(Regression):
@@ -29,8 +31,9 @@ class Logistic(Regression):
         rows, cues = matrix.shape
         if self._penalty:
             return float(len(self.outcomes) * (0.005 + 2e-6 * matrix.nnz))
-        newton = 0.01 + 1e-7 * matrix.nnz**2 / rows + 4e-10 * cues**3
-        return float(len(self.outcomes) * newton)
+        rank = min(rows, cues)
+        newton = 0.01 + 1.5e-5 * rows + 1e-8 * matrix.nnz**2 / rows + 3e-10 * rank**3
+        return float(len(self.outcomes) * newton + 1e-10 * rank * cues**2)
 
     def fit(self) -> Floats:
         design, cues = self.design, len(self.cues)
@@ -71,7 +74,7 @@ class Logistic(Regression):
         weights = np.concatenate([absent, present])
         answers, rows = np.divmod(np.flatnonzero(weights), len(present))
         model = LogisticRegression(
-            C=1 / self._penalty if self._penalty else np.inf,
+            C=1 / (self._penalty or _VANISHING),
             fit_intercept=bool(self._penalty),
             solver="newton-cg" if self._penalty else "newton-cholesky",
             tol=max(_PRECISION / weights.sum(), 1e-14),

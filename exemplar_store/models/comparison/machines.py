@@ -79,7 +79,7 @@ class SVM(Machine):
 class Forest(Machine):
     def seconds(self) -> float:
         cases, tokens = self.design.counts.nnz, self.design.frequency.sum()
-        growing = 1e-7 * cases * log2(cases + 1) * (len(self.cues) ** 0.5 + len(self.outcomes) / 4)
+        growing = 2e-8 * cases * log2(cases + 1) * (len(self.cues) ** 0.5 + len(self.outcomes) / 4)
         return float(int(self.spec["trees"]) * (1e-3 + growing + 1e-7 * tokens))
 
     def fit(self) -> Any:

@@ -16,7 +16,9 @@ from exemplar_store.core.evidence import Evidence
 from exemplar_store.core.vocabulary import Items
 from exemplar_store.models.classifier import Describe, Json
 from exemplar_store.models.comparison.regression import Regression
-from exemplar_store.models.discrimination.room import require
+
+MOST_CELLS = 50_000_000
+"""Of the fixed effects' matrix, which GPBoost takes dense."""
 
 
 class Mixed(Regression):
@@ -31,7 +33,7 @@ class Mixed(Regression):
     def seconds(self) -> float:
         rows, cues = self.design.matrix.shape
         counts = rows * len(self.outcomes)
-        return float(0.1 + counts * (4e-4 + 5e-7 * cues * len(self.outcomes)))
+        return float(0.1 + counts * (1e-4 + 3e-7 * cues * len(self.outcomes)))
 
     def fit(self) -> Floats:
         from gpboost import GPModel
@@ -39,7 +41,12 @@ class Mixed(Regression):
 
         design, outcomes = self.design, len(self.outcomes)
         rows, cues = design.matrix.shape
-        require(40 * cues * (rows * outcomes**2 + cues), f"mixed with {cues:,} cues")
+        if (cells := cues * max(rows * outcomes**2, cues)) > MOST_CELLS:
+            raise ModelError(
+                f"mixed needs a matrix of {cells:,} cells for {rows:,} distinct rows, {cues:,} "
+                f"cues and {outcomes:,} outcomes, and the limit is {MOST_CELLS:,}. Use fewer "
+                "features, or --model logistic."
+            )
         matrix, counts = design.matrix[:, design.identified], design.counts.toarray()
         groups = np.column_stack([np.arange(rows), *design.groups])
         model = GPModel(
