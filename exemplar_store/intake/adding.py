@@ -25,14 +25,14 @@ _REPORT_HEADER = "line,reason,text\n"
 
 @dataclass(frozen=True)
 class Manner:
-    again: bool
-    sync: bool
-    key: str | None
-    dry_run: bool
-    batch_key: str | None
-    stream: str | None
-    skip_bad_rows: str | os.PathLike[str] | None
-    on_commit: Callable[[Receipt], None] | None
+    again: bool = False
+    sync: bool = False
+    key: str | None = None
+    dry_run: bool = False
+    batch_key: str | None = None
+    stream: str | None = None
+    skip_bad_rows: str | os.PathLike[str] | None = None
+    on_commit: Callable[[Receipt], None] | None = None
 
     def __post_init__(self) -> None:
         for option in ("again", "sync", "dry_run"):
@@ -50,11 +50,13 @@ class Manner:
             )
         if self.dry_run and not self.sync:
             raise InputError("--dry-run shows what --sync would change. Give both.")
-        for name in (self.batch_key, self.stream):
-            if name is not None and not (0 < len(name) <= VALUE_CHARACTERS and name.isprintable()):
-                raise InputError(
-                    f"A key or stream name is 1 to {VALUE_CHARACTERS} printable characters."
-                )
+        check_key(self.batch_key)
+        check_key(self.stream)
+
+
+def check_key(name: str | None) -> None:
+    if name is not None and not (0 < len(name) <= VALUE_CHARACTERS and name.isprintable()):
+        raise InputError(f"A key or stream name is 1 to {VALUE_CHARACTERS} printable characters.")
 
 
 def add(access: Access, source: Source, manner: Manner) -> Receipt:

@@ -29,7 +29,7 @@ def ingest(access: Access, source: Source, again: bool, batch_key: str | None) -
     with source.open(existing) as feed, access.writing(first_layout(feed, existing)) as writer:
         before = writer.before
         if batch_key is not None and (earlier := before.keyed(batch_key)):
-            return _repeated(before, feed, earlier)
+            return repeated(before, feed, earlier)
         known = None if again or not source.path else _recognise(before, source)
         held = known.source_rows or 0 if known else 0
         fingerprint = Fingerprint([held])
@@ -117,7 +117,8 @@ def _drained(parts: list[Batch]) -> Batch:
     return joined
 
 
-def _repeated(view: View, feed: Feed, earlier: Revision) -> Receipt:
+def repeated(view: View, feed: Feed, earlier: Revision) -> Receipt:
+    """For rows that come with a key which the memory has seen."""
     fingerprint = Fingerprint()
     for batch in feed.batches:
         fingerprint.update(batch)

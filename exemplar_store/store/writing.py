@@ -1,6 +1,7 @@
 """One write: exemplars added, corrected and forgotten, and the revision that records it."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
@@ -45,6 +46,8 @@ class Writer(View):
         self.tallies = Tallies(self)
         self.finished = False
         self._reindexing = Reindexing(connection)
+        self._ends: Ints | None = None
+        """The last position of each revision, where this write makes several."""
 
     @classmethod
     def create(cls, connection: sa.Connection, name: str, layout: Layout) -> "Writer":
@@ -85,6 +88,25 @@ class Writer(View):
         self.put(batch, np.arange(start, start + len(batch)))
         self._record(added=len(batch), last_position=len(batch))
 
+    def add_each(self, writes: Sequence[tuple[Batch, Origin]]) -> list[Head]:
+        """Finish with a revision for each batch, and give the head after each.
+
+        The counts are updated once, which is most of a small write's cost. They describe only
+        the latest revision, and no reader can find an earlier one of these to be the latest.
+        """
+        batches, revision = [batch for batch, _ in writes], self.head.revision
+        self._ends = revision.last_position + np.cumsum(list(map(len, batches)))
+        self.add(Batch.stack(batches))
+        made = []
+        for number, (batch, origin) in enumerate(writes, revision.revision):
+            size, tokens = len(batch), int(self._frequencies(batch).sum())
+            revision = replace(revision, revision=number, added=size)
+            self.head = replace(self.head, latest=number, revision=revision)
+            self._record(exemplars=size, tokens=tokens, last_position=size)
+            revision = self.finish(origin)
+            made.append(self.head)
+        return made
+
     def correct(self, held: Held, batch: Batch) -> None:
         """Put rows in the places of these exemplars."""
         self._remove(held)
@@ -106,11 +128,7 @@ class Writer(View):
     def put(self, batch: Batch, positions: Ints) -> None:
         if not len(batch):
             return
-        layout = self.head.layout
-        frequency = np.ones(len(batch), np.int64)
-        if layout.frequency:
-            cells = batch.columns[layout.frequency.name]
-            frequency = np.array(list(map(int, cells.texts)), np.int64)[cells.codes]
+        layout, frequency = self.head.layout, self._frequencies(batch)
         if self.head.revision.tokens + frequency.sum(dtype=np.float64) > limits.TOKENS:
             raise LimitError(
                 f"The frequencies would add up to more than {limits.TOKENS:,}. Scale them down."
@@ -148,6 +166,12 @@ class Writer(View):
         self.head = replace(head, revision=revision, cue_pairs=self.tallies.cue_pairs)
         self.finished = True
         return revision
+
+    def _frequencies(self, batch: Batch) -> Ints:
+        if not (column := self.head.layout.frequency):
+            return np.ones(len(batch), np.int64)
+        cells = batch.columns[column.name]
+        return np.array(list(map(int, cells.texts)), np.int64)[cells.codes]
 
     def _record(self, **gains: int) -> None:
         revision = self.head.revision
@@ -224,6 +248,8 @@ class Writer(View):
             "pattern": held.patterns,
             "frequency": held.frequency if layout.frequency else 1,
         }
+        if self._ends is not None:
+            columns["added"] = self.head.latest + np.searchsorted(self._ends, held.positions)
         if layout.label:
             columns["label"] = [text or None for text in batch.columns[layout.label.name].tolist()]
         if ignored := layout.having(Role.IGNORED):
