@@ -1,29 +1,27 @@
 """The application: the routes and the page, with what surrounds them."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from importlib import import_module
+import logging
 from importlib.metadata import version
-from importlib.util import find_spec
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from exemplar_store.core.errors import ExemplarError
+from exemplar_store.core.progress import notices
+from exemplar_store.server import operations, pages, routes
+from exemplar_store.server.board import Board
+from exemplar_store.server.exchange import divert_notice
 from exemplar_store.server.failures import refusal
+from exemplar_store.server.guarding import Guard
 from exemplar_store.server.service import Service
 from exemplar_store.server.settings import Settings
 
 
-def create_app(settings: Settings) -> FastAPI:
-    service = Service(settings)
-
-    @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        yield
-        service.close()
-
+def create_app(settings: Settings, board: Board | None = None) -> FastAPI:
+    service = Service(settings, board)
+    notices.setLevel(logging.INFO)
+    notices.addFilter(divert_notice)
     # FastAPI's pages of documentation load their scripts from another site.
     app = FastAPI(
         title="Exemplar Store",
@@ -31,15 +29,14 @@ def create_app(settings: Settings) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        lifespan=lifespan,
+        lifespan=lambda app: service.running(),
     )
     app.state.service = service
+    app.add_middleware(Guard, settings, service.metrics)
     for kind in (ExemplarError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refuse)
-    app.get("/health")(lambda: {"status": "ready"})
-    for name in ("exemplar_store.server.routes", "exemplar_store.server.pages"):
-        if find_spec(name) and hasattr(module := import_module(name), "router"):
-            app.include_router(module.router)
+    for module in (routes, operations, pages):
+        app.include_router(module.router)
     return app
 
 

@@ -1,6 +1,8 @@
 """Why a request fails, as a status and the body `{"error": {"type": ..., "message": ...}}`."""
 
 import logging
+import time
+from functools import lru_cache
 from http import HTTPStatus
 
 import orjson
@@ -67,6 +69,7 @@ STATUSES: dict[type, int] = {
 _RETRY = {"retry-after": "1"}
 _HEADERS = {401: {"www-authenticate": "Bearer"}, 429: _RETRY, 503: _RETRY}
 _MESSAGE_CHARACTERS = 2_000
+_REPEAT_SECONDS = 10
 
 
 def described(error: BaseException) -> tuple[int, dict[str, dict[str, str]]]:
@@ -91,7 +94,7 @@ def _parts(error: BaseException) -> tuple[int, str, str]:
         case NoDatabaseError():
             return _parts(NoMemoryError("The server holds no memory yet. Add exemplars first."))
         case StorageError():
-            log.error("%s", error)
+            _log_once(str(error), time.monotonic() // _REPEAT_SECONDS)
             message = "The server cannot use its database. Try again; the server's log says more."
             return STATUSES[StorageError], StorageError.__name__, message
         case ExemplarError():
@@ -112,3 +115,9 @@ def _parts(error: BaseException) -> tuple[int, str, str]:
             return _parts(LimitError("The server ran out of memory. Ask for less at a time."))
     log.error("A request failed.", exc_info=error)
     return 500, "InternalError", "The server failed. Its log says why."
+
+
+@lru_cache(16)
+def _log_once(message: str, period: float) -> None:
+    """While the database is away, every request has the same thing to say."""
+    log.error("%s", message)

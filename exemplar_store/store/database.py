@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from typing import TypeVar
 from zlib import crc32
@@ -14,6 +15,7 @@ from exemplar_store.core.errors import NoMemoryError, StorageError
 from exemplar_store.core.progress import notices
 from exemplar_store.store import engines, migrating, tables
 from exemplar_store.store.engines import PATIENCE_MS
+from exemplar_store.store.watching import Watch
 
 T = TypeVar("T")
 
@@ -21,6 +23,9 @@ T = TypeVar("T")
 _LOCK_SPACE = 0x45585354
 _SCHEMA_LOCK = 0
 _TABLES = ", ".join(tables.metadata.tables)
+
+while_waiting: ContextVar[Callable[[], None]] = ContextVar("while_waiting", default=lambda: None)
+"""Called between a write's attempts at its lock. It raises to give the write up."""
 
 
 class NoDatabaseError(NoMemoryError):
@@ -39,14 +44,39 @@ class Database:
             self._engine = engines.postgresql(location)
             self.name = self._engine.url.set(drivername="postgresql", query={}).render_as_string()
         self._writable = False
+        self._inode: int | None = None
+        self._watch = Watch(self._engine)
+
+    @property
+    def watch(self) -> Watch:
+        self._follow_file()
+        return self._watch
 
     def close(self) -> None:
         self._engine.dispose()
 
+    def _follow_file(self) -> bool:
+        """Tell whether there is a database, and let go of a file that was deleted or replaced.
+
+        Open connections would go on reading the old one, and acknowledge writes to it.
+        """
+        if not self.path:
+            return True
+        try:
+            inode = self.path.stat().st_ino
+        except OSError:
+            inode = None
+        if inode != self._inode:
+            if self._inode is not None:
+                self._writable = False
+                self._engine.dispose()
+            self._inode = inode
+        return inode is not None
+
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
         """A transaction that sees one state of the database and never writes."""
-        if self.path and not self.path.exists():
+        if not self._follow_file():
             raise NoDatabaseError(
                 f"There is no database at {self.name}. Check --db, or create it with "
                 "`exemplar ingest` or `exemplar demo`."
@@ -64,12 +94,20 @@ class Database:
     @contextmanager
     def writing(self, memory: str) -> Iterator[sa.Connection]:
         """A transaction with the sole right to change a memory, durable once the block ends."""
-        if not self._writable:
+        if not (self._follow_file() and self._writable):
             self._set_up()
         # Odd, so that no memory shares the lock of the schema.
         lock = crc32(memory.encode()) >> 1 | 1
+
+        def begin() -> bool:
+            while_waiting.get()()
+            return self._begin(connection, self._locking(lock))
+
         with self._connection() as connection:
-            _patiently(partial(self._begin, connection, self._locking(lock)), connection)
+            while not _patiently(begin, connection):
+                # The database has been made anew since we set it up.
+                connection.rollback()
+                self._set_up()
             yield connection
             connection.commit()
 
@@ -108,6 +146,7 @@ class Database:
                 raise StorageError(
                     f"Cannot create {self.name}: {error.strerror}. Choose another place with --db."
                 ) from error
+            self._follow_file()
         with self._connection() as connection:
             stored = _patiently(partial(migrating.stored_format, connection), connection)
         outdated = migrating.needs_upgrade(stored, self.name)

@@ -13,6 +13,10 @@ from exemplar_store.core.errors import MissingExtraError, StorageError
 PATIENCE_MS = 250
 
 _WAL_BYTES_KEPT = 8 * 2**20
+# Enough for a server's threads. The last one back has the warmest cache, and goes out first.
+_POOL: dict[str, Any] = {"pool_size": 12, "max_overflow": -1, "pool_use_lifo": True}
+# Without these, a host that has vanished is waited for by the minute, or the hour.
+_LIBPQ_DEFAULTS = {"connect_timeout": "10", "keepalives_idle": "30", "keepalives_interval": "10"}
 _POSTGRESQL = re.compile(r"postgres(ql)?(\+\w+)?://")
 # Taken for a path, these would put a password in a message and in the name of a file.
 _MISTYPED_URL = re.compile(r"://|\bpassword\s*=|^\s*postgres(ql)?:|^[^/\\]+:[^\\]*@")
@@ -58,7 +62,7 @@ def sqlite(path: Path) -> sa.Engine:
             raise
         return connection
 
-    return sa.create_engine("sqlite://", creator=connect, poolclass=sa.QueuePool, max_overflow=-1)
+    return sa.create_engine("sqlite://", creator=connect, poolclass=sa.QueuePool, **_POOL)
 
 
 def postgresql(location: str) -> sa.Engine:
@@ -67,8 +71,9 @@ def postgresql(location: str) -> sa.Engine:
         # A bare @ or / in the password leaves part of it in what messages show.
         if "@" in f"{url.host}{url.database}":
             raise _unreadable_url()
+        url = url.set(query={**_LIBPQ_DEFAULTS, **url.query})
         engine = sa.create_engine(
-            url, pool_pre_ping=True, max_overflow=-1, connect_args={"prepare_threshold": None}
+            url, pool_pre_ping=True, connect_args={"prepare_threshold": None}, **_POOL
         )
     except ImportError as error:
         raise MissingExtraError("PostgreSQL", "postgresql") from error
@@ -78,9 +83,11 @@ def postgresql(location: str) -> sa.Engine:
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: Any, record: Any) -> None:
-        # Compiling our short queries costs more than running them.
+        # Compiling our short queries costs more than running them. Keepalives free the lock of a
+        # writer whose machine has died.
         connection.execute(
             "SET jit = off; SET client_encoding = 'UTF8'; "
+            "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; "
             "SELECT set_config('synchronous_commit', 'on', false) "
             "WHERE current_setting('synchronous_commit') = 'off'"
         )
