@@ -1,10 +1,11 @@
 """Running the cells of a study (folds, curve points, grid cells) on threads or on a cluster."""
 
+from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import closing, nullcontext
+from concurrent.futures import CancelledError, Future
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass
-from threading import Event
+from threading import Event, Thread
 from typing import TypeVar
 
 from exemplar_store.core.errors import InputError
@@ -67,18 +68,36 @@ class Runner:
 def _on_threads(
     jobs: int, function: Callable[[Shared, Cell], T], shared: Shared, cells: Sequence[Cell]
 ) -> Generator[T, None, None]:
-    over = Event()
+    """The threads are daemons, unlike a pool's, so that Ctrl-C need not wait for a long fit."""
+    futures: list[Future[T]] = [Future() for _ in cells]
+    waiting, over = deque(zip(futures, cells, strict=True)), Event()
 
     def advance(share: float | None) -> None:
-        """Ctrl-C reaches only the main thread. A long cell hears of it as it reports progress."""
+        """A cell that is no longer wanted hears of it as it reports its progress."""
         if over.is_set():
             raise CancelledError
 
-    pool = ThreadPoolExecutor(
-        jobs, initializer=lambda: reporter.set(lambda _: nullcontext(advance))
-    )
+    def work() -> None:
+        reporter.set(lambda description: nullcontext(advance))
+        with suppress(IndexError):
+            while not over.is_set():
+                future, cell = waiting.popleft()
+                try:
+                    future.set_result(function(shared, cell))
+                except BaseException as error:
+                    # The cells before it have all begun, and those after it are of no use.
+                    waiting.clear()
+                    future.set_exception(error)
+
+    threads = [Thread(target=work, daemon=True) for _ in cells[:jobs]]
     try:
-        yield from pool.map(lambda cell: function(shared, cell), cells)
+        for thread in threads:
+            thread.start()
+        for future in futures:
+            if future.exception():
+                over.set()
+                for thread in threads:
+                    thread.join()
+            yield future.result()
     finally:
         over.set()
-        pool.shutdown(cancel_futures=True)

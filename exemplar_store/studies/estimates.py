@@ -1,10 +1,11 @@
 """Accuracies with their intervals, for the studies that repeat a test."""
 
+from math import hypot, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from exemplar_store.core.arrays import Array, Bools, Ints
+from exemplar_store.core.arrays import Bools, Ints
 from exemplar_store.core.errors import InputError
 from exemplar_store.evaluation.statistics import effective_size, wilson
 from exemplar_store.intake import arguments
@@ -19,7 +20,7 @@ class Estimate(NamedTuple):
     """The mean of the repeats."""
     low: float
     high: float
-    """Wilson's 95% interval, which allows for the choice of test items."""
+    """A 95% interval: Wilson's for the test items, widened by Student's for the repeats."""
     sd: float | None
     """Between repeats, if there are several."""
 
@@ -30,7 +31,18 @@ class Estimate(NamedTuple):
         n, hits = int(weights.sum()), np.atleast_2d(right) @ weights
         accuracy = sum(hits.tolist()) / (n * len(hits))
         size = effective_size(entries_of(study, rows), weights)
-        return cls(n, accuracy, *wilson(accuracy, size), _spread(hits, n))
+        low, high = wilson(accuracy, size)
+        if len(hits) == 1:
+            return cls(n, accuracy, low, high, None)
+        from scipy.special import stdtrit
+
+        sd = float(hits.std(ddof=1)) / n
+        reach = float(stdtrit(len(hits) - 1, 0.975)) * sd / sqrt(len(hits))
+        low, high = (
+            accuracy - hypot(accuracy - low, reach),
+            accuracy + hypot(high - accuracy, reach),
+        )
+        return cls(n, accuracy, max(0.0, low), min(1.0, high), sd)
 
 
 def entries_of(study: Study, rows: Ints) -> Ints:
@@ -44,10 +56,6 @@ def checked_repeats(repeats: object) -> int:
     return count
 
 
-def stream(study: Study, repeat: int) -> int:
-    """A seed for each repeat, and none of them the one that dealt the split."""
-    return study.protocol.seed + ((repeat + 1) << 64)
-
-
-def _spread(hits: Array, n: int) -> float | None:
-    return float(hits.std(ddof=1)) / n if len(hits) > 1 else None
+def stream(study: Study, repeat: int, split: int = 0) -> int:
+    """A seed for each repeat and split, and none of them the one that dealt the splits."""
+    return study.protocol.seed + ((split * MOST_REPEATS + repeat + 1) << 64)

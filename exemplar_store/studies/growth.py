@@ -141,7 +141,7 @@ def _steps(study: Study, xs: Sequence[int | float], tested: list[_Tested]) -> li
 def _of_size(study: Study, cell: _Cell) -> _Tested:
     split, exemplars = study.splits[cell.split], study.exemplars
     entries = _entries(study, split)
-    keys = shuffled(len(exemplars), stream(study, cell.repeat))[entries]
+    keys = shuffled(len(exemplars), stream(study, cell.repeat, cell.split))[entries]
     chosen = entries[np.argsort(keys)[: int(cell.x)]]
     split = study.remembering(split, np.flatnonzero(np.isin(exemplars.entries, chosen)))
     weights = [_feature_weights(study, spec, split) for spec in study.specs]
@@ -166,7 +166,7 @@ def _thinned(study: Study, spec: Spec, cell: _Cell) -> Snapshot:
     """Each token stays with AML's chance, but one draw serves all the items."""
     exemplars = study.exemplars_for(spec, study.remembered(study.splits[cell.split]))
     # `RandomState`, unlike `Generator`, draws the same in every NumPy.
-    random = np.random.RandomState(np.random.PCG64([stream(study, cell.repeat), cell.split]))
+    random = np.random.RandomState(np.random.PCG64(stream(study, cell.repeat, cell.split)))
     frequency = random.binomial(exemplars.frequency, cell.x)
     if not frequency.any():
         raise InputError(f"--remember {cell.x:g} leaves {spec.name} with no exemplar. Raise it.")

@@ -101,7 +101,7 @@ class Curve(Result):
             for (name, _), own in _grouped(self.points, lambda p: (p.model, ""))
             for xs, _, accuracy, low, high, _ in [zip(*(p[2:] for p in own), strict=True)]
         ]
-        remark = "Bands are 95% intervals for the test items."
+        remark = f"Bands are 95% intervals for {self._varying()}."
         figures = [self._lines("curve", f"Accuracy {title}", overall, "Accuracy", remark)]
         outcomes = [
             Series(outcome, [p.x for p in own], [p.accuracy for p in own], panel=name)
@@ -138,12 +138,15 @@ class Curve(Result):
         )
 
     def _note(self) -> str:
-        note = "low and high bound a 95% interval for the test items"
+        note = f"low and high bound a 95% interval for {self._varying()}."
         if self.over == "arrived":
-            return f"Each line scores the new entries since the line above; {note}."
+            return f"Each line scores the new entries since the line above; {note}"
         if self.repeats > 1:
-            return f"{note}; sd is between the {self.repeats} draws."
-        return f"{note}. Another draw would differ too, as --repeats shows."
+            return f"{note} sd is between the draws."
+        return f"{note} With --repeats it allows for the draw too."
+
+    def _varying(self) -> str:
+        return "the test items" + f" and the {self.repeats} draws" * (self.repeats > 1)
 
     def _so_far(self) -> list[float]:
         """For each point, the accuracy over it and those before it."""

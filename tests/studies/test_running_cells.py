@@ -1,12 +1,12 @@
 import operator
 import socket
 import threading
-from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
 
 import psutil
 import pytest
 from cluster_support import Cluster, Counted, fail, square_or_die
+from curve_support import remember, words
 
 from exemplar_store.core import progress
 from exemplar_store.core.errors import InputError, MissingExtraError, ModelError
@@ -50,18 +50,14 @@ def test_results_come_in_order_though_a_later_cell_ends_first(two_cores):
 
 
 def test_an_interrupt_stops_the_running_cell_and_starts_no_other():
-    started, stopped, busy = [], [], threading.Event()
+    started, busy = {}, threading.Event()
 
     def work(shared, cell):
-        started.append(cell)
+        started[cell] = threading.current_thread()
         with progress.task("Working") as advance:
             while cell:
                 busy.set()
-                try:
-                    advance(None)
-                except CancelledError:
-                    stopped.append(cell)
-                    raise
+                advance(None)
 
     def interrupt(share):
         busy.wait(60)
@@ -69,7 +65,20 @@ def test_an_interrupt_stops_the_running_cell_and_starts_no_other():
 
     with reporting(interrupt), pytest.raises(KeyboardInterrupt):
         Runner(jobs=1).map(work, None, range(50))
-    assert (started, stopped) == ([0, 1], [1])
+    started[1].join(60)
+    assert list(started) == [0, 1]
+    assert not started[1].is_alive()
+
+
+def test_the_first_cell_to_fail_in_order_is_the_one_reported(two_cores):
+    failed = threading.Event()
+
+    def work(shared, cell):
+        failed.wait(60) if cell == "first" else failed.set()
+        fail(shared, cell)
+
+    with pytest.raises(ModelError, match="first"):
+        Runner().map(work, None, ["first", "second", "third"])
 
 
 @pytest.mark.parametrize(
@@ -86,6 +95,19 @@ def test_errors_come_from_a_cluster_as_themselves(cluster):
         runner.map(fail, None, ["", "first", "second"])
     with pytest.raises(MissingExtraError, match=r"^svm needs the 'comparison' extra"):
         runner.map(fail, None, ["extra"])
+
+
+def test_studies_give_the_same_results_on_a_cluster(cluster, store):
+    memory = remember(store, words())
+    for study, options in [
+        (memory.curve, {"models": ["ib1", "aml", "rw"], "sizes": [5, "all"], "folds": 2}),
+        (memory.curve, {"models": ["ndl", "aml"], "remember": [0.5], "test": words(9, 1)}),
+        (memory.curve, {"arrival": True, "block": 2}),
+        (memory.tune, {"model": "ib1", "grid": {"k": [1, 3]}, "folds": 2, "inner": 2}),
+        (memory.importance, {"folds": 2}),
+        (memory.importance, {"folds": 2, "permute": True}),
+    ]:
+        assert study(**options, cluster=cluster.address) == study(**options, jobs=1)
 
 
 def test_the_test_cluster_listens_on_loopback_alone(cluster):
