@@ -32,7 +32,7 @@ def create_app(settings: Settings, board: Board | None = None) -> FastAPI:
         lifespan=lambda app: service.running(),
     )
     app.state.service = service
-    app.add_middleware(Guard, settings, service.metrics)
+    app.add_middleware(Guard, service)
     for kind in (ExemplarError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refuse)
     for module in (routes, operations, pages):

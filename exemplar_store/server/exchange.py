@@ -5,6 +5,7 @@ import logging
 import re
 import time
 from contextvars import ContextVar
+from typing import Any
 
 from starlette.types import Message, Receive
 
@@ -17,7 +18,7 @@ _MOST_NOTICES = 100
 
 
 class Exchange:
-    def __init__(self, path: bytes, receive: Receive, limits: Limits) -> None:
+    def __init__(self, path: bytes, receive: Receive, limits: Limits, arriving: "Arriving") -> None:
         large = _LARGE.fullmatch(path)
         self.is_stream = bool(large and large[1] == b"stream")
         self.trusted = False
@@ -27,10 +28,10 @@ class Exchange:
         self.body_read = False
         self.started = time.perf_counter()
         self.after_body: asyncio.Event | None = None
-        self._receive, self._limits = receive, limits
+        self._receive, self._limits, self._arriving = receive, limits, arriving
         self._most_bytes = limits.upload_bytes if large else limits.body_bytes
         self._bytes = 0
-        self._patience: asyncio.Timeout | None = None
+        self._reader: asyncio.Task[Any] | None = None
         self._interruption: ExemplarError | None = None
 
     def check_size(self, size: int) -> None:
@@ -46,18 +47,19 @@ class Exchange:
             return await self._receive()
         if self._interruption:
             raise self._interruption
-        limits = self._limits
-        left = min(limits.idle_seconds, self.started + limits.seconds - time.perf_counter())
+        reader = self._reader = asyncio.current_task()
+        assert reader
+        self._arriving[self] = time.perf_counter()
         try:
-            async with asyncio.timeout(None if self.is_stream else left) as self._patience:
-                message = await self._receive()
-        except TimeoutError:
-            raise self._interruption or SlowClientError(
-                f"The body paused for {limits.idle_seconds:g} s or took over {limits.seconds:g} s. "
-                "Send it again."
-            ) from None
+            message = await self._receive()
+        except asyncio.CancelledError:
+            # As `asyncio.timeout` does it, which would double the cost of the guard.
+            if self._interruption and not reader.uncancel():
+                raise self._interruption from None
+            raise
         finally:
-            self._patience = None
+            self._reader = None
+            self._arriving.pop(self, None)
         self._bytes += len(message.get("body", b""))
         self.check_size(self._bytes)
         if not message.get("more_body"):
@@ -68,9 +70,20 @@ class Exchange:
 
     def interrupt(self, error: ExemplarError) -> None:
         """Give this error to whoever reads the body, even in the middle of a wait."""
-        self._interruption = error
-        if self._patience and not self._patience.expired():
-            self._patience.reschedule(0)
+        if self._reader and not self._interruption:
+            self._reader.cancel()
+        self._interruption = self._interruption or error
+
+    def interrupt_if_slow(self, waiting_since: float) -> None:
+        limits, now = self._limits, time.perf_counter()
+        is_slow = now - waiting_since > limits.idle_seconds or now - self.started > limits.seconds
+        if is_slow and not self.is_stream:
+            self.interrupt(
+                SlowClientError(
+                    f"The body paused for {limits.idle_seconds:g} s or took over "
+                    f"{limits.seconds:g} s. Send it again."
+                )
+            )
 
     async def departure(self) -> None:
         """Wait until the client has left, taking nothing from the body's reader."""
@@ -80,6 +93,9 @@ class Exchange:
         while (await self._receive())["type"] != "http.disconnect":
             pass
 
+
+Arriving = dict[Exchange, float]
+"""The requests that are waiting for more of their bodies, and since when."""
 
 current: ContextVar[Exchange] = ContextVar("exchange")
 

@@ -11,8 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from exemplar_store.server.exchange import Exchange, current
 from exemplar_store.server.failures import ForbiddenError, UnauthorizedError, log, refusal
-from exemplar_store.server.metrics import Metrics
-from exemplar_store.server.settings import Settings, is_loopback
+from exemplar_store.server.service import Service
+from exemplar_store.server.settings import is_loopback
 
 _POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; "
@@ -32,8 +32,9 @@ _OWN_SITE = (None, b"same-origin", b"none")
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
-        self._app, self._settings, self._metrics = app, settings, metrics
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app, self._service = app, service
+        self._settings = settings = service.settings
         self._names = {name.lower() for name in settings.allowed_hosts}
         self._has_token = bool(settings.tokens)
         # Digests have one length, so comparing them does not tell a token's.
@@ -46,7 +47,9 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
-        exchange = Exchange(scope["raw_path"], receive, self._settings.limits)
+        exchange = Exchange(
+            scope["raw_path"], receive, self._settings.limits, self._service.arriving
+        )
         current.set(exchange)
         status = 0
 
@@ -67,7 +70,7 @@ class Guard:
             await refusal(error)(scope, receive, reply)
         finally:
             seconds = time.perf_counter() - exchange.started
-            self._metrics.count_request(scope, status, seconds)
+            self._service.metrics.count_request(scope, status, seconds)
             if self._settings.access_log:
                 path = ascii(scope["path"])
                 log.info("%s %s %d %.1f ms", scope["method"], path, status, 1000 * seconds)

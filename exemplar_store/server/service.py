@@ -14,7 +14,7 @@ from exemplar_store.intake.receipts import Receipt
 from exemplar_store.memory import Memory
 from exemplar_store.server.board import Board, State
 from exemplar_store.server.commits import Commits
-from exemplar_store.server.exchange import current
+from exemplar_store.server.exchange import Arriving, current
 from exemplar_store.server.failures import BusyError, CancelledError, ForbiddenError
 from exemplar_store.server.jobs import Jobs
 from exemplar_store.server.lanes import Lane, Work
@@ -38,6 +38,7 @@ class Service:
         self.limits = limits = settings.limits
         self.store = Store(settings.database)
         self.metrics = Metrics()
+        self.arriving: Arriving = {}
         self.jobs = Jobs(board.worker if board else 0)
         self.warmth = Warmth(self.store, limits.memory_bytes // settings.workers)
         self._quick = Lane("quick", _QUICK_THREADS, limits.waiting, limits.seconds)
@@ -125,6 +126,8 @@ class Service:
             await asyncio.sleep(_TICK_SECONDS)
             for lane in self._lanes:
                 lane.stop_overdue()
+            for exchange, since in self.arriving.items():
+                exchange.interrupt_if_slow(since)
             if any(lane.held for lane in self._lanes):
                 self.warmth.expect_growth()
             if self._stopping_since:
