@@ -27,7 +27,8 @@ Database = Annotated[
     typer.Option(
         "--db",
         metavar="FILE|URL",
-        help="A SQLite file or a postgresql:// URL. By default EXEMPLAR_DB, or exemplars.db.",
+        help="A SQLite file, a postgresql:// URL or a server's http:// URL. By default "
+        "EXEMPLAR_DB, or exemplars.db.",
     ),
 ]
 OutputFormat = Annotated[Format | None, typer.Option("--format", help="By default a table.")]

@@ -38,14 +38,22 @@ DEFAULT_DATABASE = "exemplars.db"
 _LAZY = {"Memory": "exemplar_store.memory", "Store": "exemplar_store.stores"}
 
 
-def open(location: str | os.PathLike[str] | None = None) -> "Store":
-    """Open a SQLite file or a `postgresql://` URL: by default `EXEMPLAR_DB`, or `exemplars.db`.
+def open(location: str | os.PathLike[str] | None = None, *, token: str | None = None) -> "Store":
+    """Open a SQLite file, a `postgresql://` URL or a server's `http://` or `https://` URL.
 
-    Nothing is created until the first ingest.
+    The default is `EXEMPLAR_DB`, or else `exemplars.db`. Nothing is created until the first
+    ingest. A server's `token` is by default `EXEMPLAR_TOKEN`.
     """
-    from exemplar_store.stores import Store
+    from exemplar_store.stores import Store, is_server
 
-    return Store(location or os.environ.get("EXEMPLAR_DB") or DEFAULT_DATABASE)
+    location = location or os.environ.get("EXEMPLAR_DB") or DEFAULT_DATABASE
+    if isinstance(location, str) and is_server(location):
+        from exemplar_store.remote import RemoteStore
+
+        return RemoteStore(location, os.environ.get("EXEMPLAR_TOKEN") if token is None else token)
+    if token is not None:
+        raise InputError("`token` is for a server's http:// or https:// URL. Leave it out.")
+    return Store(location)
 
 
 def example(name: str) -> str:

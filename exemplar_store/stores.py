@@ -63,7 +63,7 @@ class Store:
 
     def memory(self, name: str) -> Memory:
         """The memory of this name, which the first `add` creates if there is none."""
-        name = _checked(name)
+        name = checked_name(name)
         return self._memories.setdefault(name, Memory(Access(self._database, name)))
 
     def ingest(self, name: str, rows: Any, **options: Any) -> Memory:
@@ -81,13 +81,13 @@ class Store:
         from exemplar_store.intake.editing import create
 
         names = arguments.texts("columns", columns)
-        return create(self.memory(name)._access, names, Source.of(None, **roles).roles)
+        return create(self.memory(name).access, names, Source.of(None, **roles).roles)
 
     def drop(self, name: str) -> None:
         """Remove a memory with all its history."""
         from exemplar_store.store import upkeep
 
-        name = _checked(name)
+        name = checked_name(name)
         # Writing would create a database that is not there.
         self.names()
         with self._database.writing(name) as connection:
@@ -98,8 +98,13 @@ class Store:
         """Copy a memory, with all its history, to another database of either kind or this one."""
         from exemplar_store.store.copying import copy
 
-        name, new_name = self[name].name, _checked(new_name or name)
-        with Store(arguments.path("target", target)) as other:
+        if is_server(arguments.path("target", target)):
+            raise InputError(
+                "A history cannot be sent to a server. Copy to the database that it serves, or "
+                "send the exemplars alone with `exemplar export` and `exemplar ingest`."
+            )
+        name, new_name = self[name].name, checked_name(new_name or name)
+        with Store(target) as other:
             with (
                 other._database.writing(new_name) as destination,
                 self._database.reading() as source,
@@ -126,7 +131,11 @@ class Store:
             other._database.maintain("PRAGMA journal_mode = DELETE")
 
 
-def _checked(name: str) -> str:
+def is_server(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
+
+
+def checked_name(name: str) -> str:
     cleaned = clean(arguments.text("name", name))
     if not (0 < len(cleaned) <= VALUE_CHARACTERS and cleaned.isprintable()):
         raise InputError(f"A memory's name is 1 to {VALUE_CHARACTERS} printable characters.")

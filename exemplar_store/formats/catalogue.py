@@ -75,6 +75,11 @@ def format_of(path: "str | os.PathLike[str]") -> str | None:
     return max(matches)[1] if matches else None
 
 
+def is_text(format: str | None) -> bool:
+    """Whether it is read line by line. The others keep their index at the end of the file."""
+    return not format or "encoding" in _format(format).options
+
+
 @contextmanager
 def read(
     source: Any,
@@ -104,10 +109,14 @@ def read(
     elif isinstance(source, Iterable) and not isinstance(source, Mapping | bytes):
         yield read_dicts(source, request)
     else:
-        raise InputError(
-            f"Rows cannot be read from a {type(source).__name__}. Give a path, a binary file, "
-            "a list of dicts, or a pandas, Polars or Arrow table."
-        )
+        raise no_source(source)
+
+
+def no_source(thing: object) -> InputError:
+    return InputError(
+        f"Rows cannot be read from a {type(thing).__name__}. Give a path, a binary file, "
+        "a list of dicts, or a pandas, Polars or Arrow table."
+    )
 
 
 def write(batches: Iterable[Batch], target: BinaryIO, format: str, roles: Roles) -> None:
@@ -133,7 +142,7 @@ def _read_file(file: Any, request: Request) -> Iterator[Reading]:
             )
     reader = _function(entry.reader)
     with opened(file) as source:
-        if "encoding" in entry.options:
+        if is_text(options.format):
             reading = reader(Lines(source.pieces(), options), request)
             yield replace(reading, fraction=source.fraction)
         else:

@@ -138,7 +138,8 @@ class Feed:
         self.batches = chain([first], batches)
 
     def _read(self) -> Iterator[Batch]:
-        most, rows = self.source.rows.most_rows if isinstance(self.source.rows, Upload) else None, 0
+        most = getattr(self.source.rows, "most_rows", None) if self.source.is_bytes else None
+        rows = 0
         with self.source.blamed():
             for batch in self.reading.batches:
                 if most is not None and (rows := rows + len(batch)) > most:

@@ -1,6 +1,7 @@
 """A memory's exemplars or counts, written out for other programs."""
 
 from collections.abc import Iterator
+from functools import singledispatch
 from typing import BinaryIO
 
 import numpy as np
@@ -40,6 +41,7 @@ def _page(view: View, page: Condition, derived: bool) -> Batch:
     return Batch({column.name: batch.columns[column.name] for column in columns}, batch.lines)
 
 
+@singledispatch
 def export(
     access: Access,
     target: BinaryIO,
@@ -48,6 +50,7 @@ def export(
     derived: bool,
     as_of: int | None,
 ) -> None:
+    """Write to an open file. A remote memory, whose `access` is a server, registers its own way."""
     with access.reading(as_of) as view:
         if counts is None:
             derived = derived or format.lower() not in (*_TABLES, "unimorph")

@@ -1,7 +1,7 @@
 """The shapes of replies, for the OpenAPI description. No reply is built from them."""
 
 from dataclasses import fields
-from typing import Any, Literal, get_type_hints
+from typing import Any, get_type_hints
 
 from pydantic import BaseModel, create_model
 
@@ -112,4 +112,4 @@ class Scored(Origin):
 
 
 class Weights(Origin):
-    weights: list[dict[Literal["step", "feature", "cue", "outcome", "weight"], str | float]]
+    weights: list[dict[str, str | float]]

@@ -25,6 +25,9 @@ Rows = Annotated[Any, ROWS, WithJsonSchema({"anyOf": [_LIST, _FILE]})]
 Row = Annotated[dict[str, Any], WithJsonSchema(_ROW)]
 Names = list[str] | str
 Spec = Annotated[str, Field(max_length=100_000, examples=["ib1", "aml", "ndl"])]
+_FEW = Field(max_length=100)
+Specs = Annotated[list[Spec], _FEW]
+Models = Spec | Specs | Annotated[dict[str, Spec], _FEW]
 FileName = Annotated[str, Field(max_length=4_096, pattern=r"^[^\x00]*$")]
 
 
@@ -109,13 +112,13 @@ class Check(Body):
     repair: bool | None = None
 
 
-class Predicting(Question, Reading):
+class Predicting(Question):
     explain: bool | None = None
     top: int | str | None = None
     """How many outcomes to list, or `all`."""
 
 
-class Classify(Predicting):
+class Classify(Predicting, Reading):
     items: Rows
     engine: str | None = None
     details: bool | None = None
@@ -126,21 +129,73 @@ class Score(Question, Reading):
     rows: Rows
 
 
-class Evaluate(Predicting):
+class Study(AsOf, Reading):
+    loo: bool | None = None
     folds: int | None = None
-    seed: int | None = None
+    holdout: float | None = None
+    fold_column: str | None = None
+    fold_file: Rows = None
     test: Rows = None
     in_sample: bool | None = None
-    predictions: bool | None = None
+    seed: int | None = None
+    group: str | None = None
+    distinct: bool | None = None
+    where: Row | None = None
+    within: Row | None = None
+    score_by: str | None = None
+    merge: dict[str, str] | None = None
+    jobs: Annotated[int, Field(le=64)] | None = None
+
+
+class Scoring(Study):
+    top: int | str | None = None
+    predictions: bool = False
     """Also give each item's prediction, unless there are more than one request may classify."""
 
 
-class Save(Question):
+class Evaluate(Predicting, Scoring):
+    likelihood: bool | None = None
+
+
+class Compare(Scoring):
+    models: Models
+
+
+class Wug(AsOf, Reading):
+    rows: Rows
+    models: Models | None = None
+    rating: str | None = None
+    candidate: str | None = None
+    by: str | None = None
+
+
+class Curve(Study):
+    models: Spec | Specs | None = None
+    sizes: Annotated[list[int | str], _FEW] | None = None
+    remember: Annotated[list[float], _FEW] | None = None
+    arrival: bool | None = None
+    block: int | None = None
+    repeats: int | None = None
+
+
+class Tune(Study):
+    model: Spec
+    grid: dict[str, Any]
+    """The values to try for each option."""
+    inner: int | str | None = None
+
+
+class Importance(Question, Study):
+    permute: bool | None = None
+    repeats: int | None = None
+
+
+class Weighing(Question):
     format: Literal["json", "npz"] | None = None
 
 
-class Trace(Save):
-    pairs: list[Annotated[list[str], Field(min_length=2, max_length=2)] | str]
+class Trace(Weighing):
+    pairs: Annotated[list[Annotated[list[str], Field(min_length=2, max_length=2)] | str], _FEW]
     """Each is a cue and an outcome."""
 
 
@@ -154,8 +209,11 @@ class Revision(Query, AsOf):
     model_config = Query.model_config
 
 
-class Weights(Revision, Save):
+class Weights(Revision, Weighing):
     model_config = Query.model_config
+
+    matrix: str | None = None
+    """M, N, C or O of the equations that `ndl` solves."""
 
 
 class Export(Revision):
@@ -183,7 +241,7 @@ class Preview(Query, ReadOptions):
     columns: list[str] | None = None
 
 
-class Streaming(Query, Reading):
+class Piped(Query, Reading):
     model_config = Query.model_config
 
     ignore: list[str] | None = None
@@ -194,6 +252,15 @@ class Streaming(Query, Reading):
     derive: list[str] | None = None
     segments: Json[dict[str, str]] | None = None
     columns: list[str] | None = None
+
+
+class ClassifyStream(Piped, Predicting):
+    model_config = Query.model_config
+
+    engine: str | None = None
+
+
+class AddStream(Piped):
     key: str | None = None
     again: bool | None = None
     stream: str | None = None
@@ -202,7 +269,7 @@ class Streaming(Query, Reading):
     """Go on past bad rows, and list them under `rejected`."""
 
 
-class Ingest(Streaming, Preview):
+class Ingest(AddStream, Preview):
     origin: FileName | None = None
     """What the log calls the file, and recognises it by. By default `filename`."""
     sync: bool | None = None

@@ -1,4 +1,4 @@
-"""The routes that score rows, evaluate a model and show its weights."""
+"""The routes that score rows and show a model's weights."""
 
 from collections.abc import Callable
 from io import BytesIO
@@ -7,10 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 
 from exemplar_store.core.errors import LimitError
-from exemplar_store.queries.evaluating import Evaluation
-from exemplar_store.queries.weights import CueWeights, FeatureWeights, Trajectories
 from exemplar_store.server import replies, schemas
-from exemplar_store.server.routes.classifying import classified
 from exemplar_store.server.routes.common import (
     BYTES,
     MEMORY,
@@ -24,13 +21,12 @@ from exemplar_store.server.routes.common import (
     service_of,
 )
 from exemplar_store.server.routes.keeping import download
-from exemplar_store.server.routes.rows import keywords, most_items
+from exemplar_store.server.routes.rows import keywords
 
 router = APIRouter()
 
-_EVALUATION = replies.shape(Evaluation, predictions=(replies.Classified, None))
 _WEIGHTS = {"model": replies.Weights, "content": BYTES}
-_MOST_JSON_WEIGHTS = 2_000_000
+_MOST_JSON_WEIGHTS = 1_000_000
 
 
 @router.post(f"{MEMORY}/score", **described(replies.Scored, schemas.Score))
@@ -40,7 +36,7 @@ async def score(request: Request) -> Response:
 
     def work() -> dict[str, Any]:
         with keywords(body, service_of(request).limits) as options:
-            scored = memory.score(options.pop("rows", []), **options)
+            scored = memory.score(**options)
         return {
             name: listed(scored) if name == "rows" else getattr(scored, name)
             for name in replies.Scored.model_fields
@@ -49,42 +45,20 @@ async def score(request: Request) -> Response:
     return await answer(request, work)
 
 
-@router.post(f"{MEMORY}/evaluate", **described(_EVALUATION, schemas.Evaluate))
-async def evaluate(request: Request) -> Response:
-    """Score a model: by leave-one-out, unless another protocol is asked for."""
-    memory, limits = memory_of(request), service_of(request).limits
-    body = await body_of(request, schemas.Evaluate)
-
-    def work() -> dict[str, Any]:
-        with keywords(body, limits) as options:
-            options.pop("predictions", None)
-            result = memory.evaluate(**options)
-        content = result.to_dict()
-        if body.predictions and len(result.predictions) <= most_items(limits, body.explain):
-            content["predictions"] = classified(result.predictions, details=True)
-        return content
-
-    return await answer(request, work)
-
-
-@router.get(f"{MEMORY}/weights", **described(replies.Weights) | {"responses": {200: _WEIGHTS}})
+@router.get(f"{MEMORY}/weights", **described(_WEIGHTS))
 async def weights(request: Request, query: Annotated[schemas.Weights, Query()]) -> Response:
-    """Show IB1's weights of features, or those from cues to outcomes of `ndl` and `rw`."""
+    """Show IB1's weights of features, or a network's from cues to outcomes."""
     return await _weigh(request, memory_of(request).weights, query)
 
 
-@router.post(
-    f"{MEMORY}/weights", **described(replies.Weights, schemas.Save) | {"responses": {200: _WEIGHTS}}
-)
+@router.post(f"{MEMORY}/weights", **described(_WEIGHTS, schemas.Weighing))
 async def save_weights(request: Request) -> Response:
     """Keep the weights of `rw` in the database, so that later queries learn only what is new."""
-    memory, body = memory_of(request, writing=True), await body_of(request, schemas.Save)
+    memory, body = memory_of(request, writing=True), await body_of(request, schemas.Weighing)
     return await _weigh(request, memory.weights, body, save=True)
 
 
-@router.post(
-    f"{MEMORY}/trace", **described(replies.Weights, schemas.Trace) | {"responses": {200: _WEIGHTS}}
-)
+@router.post(f"{MEMORY}/trace", **described(_WEIGHTS, schemas.Trace))
 async def trace(request: Request) -> Response:
     """Follow some weights of `rw` from event to event."""
     return await _weigh(request, memory_of(request).trace, await body_of(request, schemas.Trace))
@@ -92,8 +66,8 @@ async def trace(request: Request) -> Response:
 
 async def _weigh(
     request: Request,
-    method: Callable[..., FeatureWeights | CueWeights | Trajectories],
-    said: schemas.Save,
+    method: Callable[..., Any],
+    said: schemas.Weighing,
     **more: Any,
 ) -> Response:
     options = said.given() | more
@@ -113,8 +87,6 @@ async def _weigh(
             raise LimitError(
                 f"{found.values.size:,} weights are too many for JSON. Use format=npz."
             )
-        records = listed(dict(zip(found.header, row, strict=True)) for row in found.rows())
-        origin = {"revision": found.revision, "model": found.model}
-        return reply(request, origin | {"weights": records})
+        return reply(request, found.to_dict())
 
     return await service_of(request).long(request, work)

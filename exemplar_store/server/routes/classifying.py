@@ -33,7 +33,7 @@ async def classify(request: Request) -> Response:
     def work() -> dict[str, Any]:
         with keywords(body, limits, body.explain) as options:
             details = options.pop("details", False)
-            return classified(memory.classify(options.pop("items", []), **options), details)
+            return classified(memory.classify(**options), details)
 
     few = isinstance(body.items, list) and len(body.items) <= limits.quick_items
     return await answer(request, work, few and not (body.model or "").startswith(_TRAINED))

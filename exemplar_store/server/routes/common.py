@@ -8,9 +8,10 @@ from urllib.parse import unquote
 import orjson
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 
-from exemplar_store.core.errors import InputError, LimitError
+from exemplar_store.core.errors import InputError, LimitError, unknown
 from exemplar_store.memory import Memory
 from exemplar_store.server.schemas import Body
 from exemplar_store.server.service import Service
@@ -34,15 +35,15 @@ _NAME = {
 def described(
     reply: Any, body: type[Body] | dict[str, Any] | None = None, named: bool = True
 ) -> dict[str, Any]:
-    """The keywords that describe a route. A reply or body is a JSON shape, or media types."""
+    """The keywords that describe a route. A reply or body is a class, or is in OpenAPI's terms."""
     extra: dict[str, Any] = {"parameters": [_NAME]} if named else {}
     if isinstance(body, type):
         body = {"application/json": {"schema": body.model_json_schema()}}
     if body:
         extra["requestBody"] = {"required": True, "content": body}
-    if isinstance(reply, dict):
-        return {"responses": {200: reply}, "response_class": Response, "openapi_extra": extra}
-    return {"responses": {200: {"model": reply}}, "openapi_extra": extra}
+    response = reply if isinstance(reply, dict) else {"model": reply}
+    kind = JSONResponse if "model" in response else Response
+    return {"responses": {200: response}, "response_class": kind, "openapi_extra": extra}
 
 
 def service_of(request: Request) -> Service:
@@ -65,6 +66,8 @@ async def body_of(request: Request, kind: type[B]) -> B:
         raise InputError(f"The body is not JSON: {error}.") from None
     if not isinstance(given, dict):
         raise InputError("The body must be a JSON object. /openapi.json lists its fields.")
+    for name in given.keys() - kind.model_fields.keys():
+        raise InputError(unknown("option", name, kind.model_fields))
     try:
         return kind.model_validate(given)
     except ValidationError as error:
@@ -72,10 +75,14 @@ async def body_of(request: Request, kind: type[B]) -> B:
 
 
 def reply(request: Request, content: Any) -> Response:
-    """A dict or a dataclass as JSON, with any notices that the library has given."""
+    return Response(encoded(request, content), media_type="application/json")
+
+
+def encoded(request: Request, content: Any) -> bytes:
+    """A dict or a dataclass as a line of JSON, with any notices that the library has given."""
     if notices := service_of(request).notices():
         content = (content if isinstance(content, dict) else vars(content)) | {"notices": notices}
-    return Response(orjson.dumps(content), media_type="application/json")
+    return orjson.dumps(content, option=orjson.OPT_APPEND_NEWLINE)
 
 
 async def answer(request: Request, work: Callable[[], Any], quick: bool = False) -> Response:

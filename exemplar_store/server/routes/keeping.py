@@ -69,7 +69,7 @@ async def drop(request: Request) -> Response:
 @router.get(f"{MEMORY}/exemplars", **described(browsing.Page))
 async def browse(request: Request, query: Annotated[schemas.Browse, Query()]) -> Response:
     """Give a page of the exemplars, or of those that have some values."""
-    access, choice = memory_of(request)._access, Choice(query.where or {}, query.label, None)
+    access, choice = memory_of(request).access, Choice(query.where or {}, query.label, None)
     paging = (query.after, query.limit, query.order == "newest", query.as_of)
     unfiltered = not query.where and query.label is None
     return await answer(request, lambda: browsing.browse(access, choice, *paging), unfiltered)

@@ -44,9 +44,10 @@ def keywords(body: Body, limits: Limits, explain: bool | None = False) -> Iterat
     """The options of a body as the library takes them, with a copy of each file among them."""
     given = body.given()
     with ExitStack() as stack:
-        for name, value in given.items():
-            if ROWS not in type(body).model_fields[name].metadata:
+        for name, field in type(body).model_fields.items():
+            if ROWS not in field.metadata or not (name in given or field.is_required()):
                 continue
+            value = given.get(name)
             if isinstance(value, dict) and "base64" in value:
                 given[name] = stack.enter_context(_attached(name, value, limits, explain))
             else:
