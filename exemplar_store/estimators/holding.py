@@ -24,6 +24,8 @@ from exemplar_store.queries.sourcing import check_competitors
 class Holding:
     """Adding only encodes the rows. The snapshot catches up with them when a model is wanted."""
 
+    _model: tuple[Classifier, Snapshot] | None
+
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self._values = {(column.id, MISSING): n for n, column in enumerate(layout.coded)}
@@ -56,7 +58,7 @@ class Holding:
 
     def _start_over(self) -> None:
         self._lock = Lock()
-        self._model: tuple[Classifier, Snapshot] | None = None
+        self._model = None
         self._snapshot: Snapshot | None = None
         self._patterns: dict[bytes, tuple[int, int, int]] = {}
         """The id, frequency and first position of each."""

@@ -150,6 +150,15 @@ def test_a_rare_value_is_fitted_beside_very_frequent_ones(store):
     assert found.probabilities["A"] == pytest.approx(0.25, abs=1e-4)
 
 
+def test_the_mixed_model_refuses_what_gpboost_cannot_fit(store):
+    frequent = store.ingest("m", [row | {"n": 10**9} for row in table(pA=1, qB=1)], frequency="n")
+    with pytest.raises(ModelError, match="frequency=type"):
+        frequent.classify({"a": "p"}, "mixed")
+    wide = store.ingest("wide", [{"a": n, "class": n % 50} for n in range(200)])
+    with pytest.raises(ModelError, match="cells"):
+        wide.classify({"a": 1}, "mixed")
+
+
 def test_a_numbers_log_odds_are_for_each_unit(store):
     rows = words(80)
     weights = store.ingest("m", rows, **ROLES).weights("logistic:features=size")

@@ -159,7 +159,9 @@ def test_a_wrong_option_is_refused_by_fit():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_scikit_learns_own_checks(kind):
-    check_estimator(kind(), on_skip=None)
+    # To AML the floats of that check are all unseen, and a tie goes to the outcome first seen.
+    excused = {"check_classifiers_train": "ties"} if kind is AMLClassifier else {}
+    check_estimator(kind(), expected_failed_checks=excused, on_skip=None)
 
 
 def test_the_package_imports_without_them():

@@ -93,7 +93,7 @@ class Fitted(Classifier, Generic[Fit]):
             1,
             f"Fitting {self.spec.name} to {rows:,} distinct rows, {cues:,} cues and "
             f"{len(self.outcomes):,} outcomes",
-            "Use fewer features or exemplars, or lighter options.",
+            "Use fewer features or exemplars, frequency=type or lighter options.",
         )
         # Threads would change the order of the sums, and only a loaded library can be limited.
         import_module(self.library)

@@ -40,7 +40,7 @@ class Logistic(Regression):
         coefficients = np.zeros((cues, len(self.outcomes)))
         intercept = design.columns[-1]
         if self._penalty:
-            columns = np.delete(np.arange(cues), intercept)
+            columns: Ints = np.delete(np.arange(cues), intercept)
         else:
             require(40 * cues**2, f"logistic with {cues:,} cues and no penalty")
             columns = design.identified

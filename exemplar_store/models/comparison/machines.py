@@ -69,7 +69,8 @@ class SVM(Machine):
         return np.column_stack([-values, values]) if values.ndim == 1 else values
 
     def link(self, shares: Floats) -> Floats:
-        return np.log(shares / shares.max())
+        logs: Floats = np.log(shares / shares.max())
+        return logs
 
     def support(self, scores: Array) -> Floats:
         support: Floats = np.exp(scores.clip(-600, 600))

@@ -19,6 +19,8 @@ from exemplar_store.models.comparison.regression import Regression
 
 MOST_CELLS = 50_000_000
 """Of the fixed effects' matrix, which GPBoost takes dense."""
+MOST_TOKENS = 2_000_000
+"""With many more, GPBoost's optimiser stalls."""
 
 
 class Mixed(Regression):
@@ -46,6 +48,11 @@ class Mixed(Regression):
                 f"mixed needs a matrix of {cells:,} cells for {rows:,} distinct rows, {cues:,} "
                 f"cues and {outcomes:,} outcomes, and the limit is {MOST_CELLS:,}. Use fewer "
                 "features, or --model logistic."
+            )
+        if (tokens := design.frequency.sum()) > MOST_TOKENS:
+            raise ModelError(
+                f"The frequencies add up to {tokens:,}, and the limit for mixed is "
+                f"{MOST_TOKENS:,}. Use frequency=type, or --model logistic."
             )
         matrix, counts = design.matrix[:, design.identified], design.counts.toarray()
         groups = np.column_stack([np.arange(rows), *design.groups])
