@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Annotated, Any
 
 import typer
@@ -47,9 +48,11 @@ def curve(
 
     Example: exemplar curve german_plural --model ib1:weighting=ig --model aml --figures curves
     """
+    from exemplar_store.studies.curves import MOST_POINTS
+
     return run.store.memory(memory).curve(
         model or "ib1",
-        sizes=None if sizes is None else _sizes(sizes),
+        sizes=None if sizes is None else list(islice(_sizes(sizes), MOST_POINTS + 1)),
         remember=None if remember is None else _chances(remember),
         arrival=arrival,
         block=block,

@@ -1,6 +1,7 @@
 """Learning curves: accuracy against the size, the reliability or the age of a memory."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from numbers import Real
 from typing import Any
 
@@ -49,9 +50,12 @@ def curve(
     chances = None if remember is None else list(map(_chance, _listed("remember", remember)))
     if arrival := arguments.flag("arrival", arrival):
         protocol = _for_arrival(options, remember=chances, repeats=repeats > 1)
+    elif block is not None:
+        raise InputError("--block is for --arrival.")
+    elif ends and chances:
+        raise InputError("Choose one of --sizes and --remember.")
     else:
         protocol = Protocol.of(options, {"holdout": 0.2}, seeded=True)
-        _check(protocol, ends, chances, block)
     if (block := arguments.whole_or_none("block", block)) is not None and block < 1:
         raise InputError("--block must be 1 or more.")
 
@@ -129,21 +133,10 @@ def _for_arrival(options: dict[str, Any], **own: object) -> Protocol:
     return protocol
 
 
-def _check(protocol: Protocol, sizes: object, chances: object, block: object) -> None:
-    if block is not None:
-        raise InputError("--block is for --arrival.")
-    if sizes and chances:
-        raise InputError("Choose one of --sizes and --remember.")
-    if protocol.in_sample or (protocol.loo and not chances):
-        raise InputError(
-            "This curve needs items that no training set holds. Use --holdout, --folds or --test."
-        )
-
-
 def _listed(name: str, values: object) -> list[object]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         values = [values]
-    listed = [value for value, _ in zip(values, range(MOST_POINTS + 1), strict=False)]
+    listed = list(islice(values, MOST_POINTS + 1))
     if not listed:
         raise InputError(f"--{name} needs at least one value.")
     if len(listed) > MOST_POINTS:

@@ -1,7 +1,7 @@
 """From a model and some values of its options to the specs that a search tries."""
 
 from collections.abc import Iterable, Mapping
-from itertools import product
+from itertools import islice, product
 from math import prod
 from typing import NamedTuple
 
@@ -95,7 +95,7 @@ def _values(grid: object) -> dict[str, list[str]]:
         several = isinstance(given, Iterable) and not isinstance(given, str)
         values[arguments.text("grid", key).strip()] = [
             str(value).lower() if isinstance(value, bool) else str(value).strip()
-            for value, _ in zip(given if several else [given], range(MOST_CELLS + 1), strict=False)
+            for value in islice(given if several else [given], MOST_CELLS + 1)
         ]
     if not values or not all(values.values()):
         raise InputError("Give each option to try with its values, as in --grid k=1,3,5.")

@@ -13,7 +13,7 @@ from exemplar_store.core.snapshot import Snapshot
 from exemplar_store.evaluation.protocols import Split, shuffled
 from exemplar_store.evaluation.running import Runner
 from exemplar_store.models.spec import Spec
-from exemplar_store.studies.estimates import stream
+from exemplar_store.studies.estimates import require_test_sets, stream
 from exemplar_store.studies.study import Study
 
 ALL = "all"
@@ -50,6 +50,7 @@ def by_size(
     study: Study, sizes: Sequence[int | str] | None, repeats: int, runner: Runner
 ) -> list[Step]:
     """Train on the first entries of a shuffled order, so that each set holds the smaller ones."""
+    require_test_sets(study, "A learning curve")
     totals = [len(_entries(study, split)) for split in study.splits]
     least, most = min(totals), max(totals)
     if sizes is None:
@@ -70,11 +71,8 @@ def by_memory(study: Study, chances: Sequence[float], repeats: int, runner: Runn
     for spec in study.specs:
         if spec.options.get("remember", "1") != "1":
             raise InputError("--remember sets the model's remember=. Leave it out of --model.")
-        if spec.name != "aml" and study.protocol.loo:
-            raise InputError(
-                f"Only aml forgets afresh for each item, so {spec.name} needs a test set with "
-                "--remember. Use --holdout or --folds."
-            )
+        if spec.name != "aml" or study.protocol.in_sample:
+            require_test_sets(study, f"With --remember, {spec.name}")
     xs = sorted(set(chances))
     cells = [_Cell(*cell) for cell in product(xs, range(repeats), range(len(study.splits)))]
     return _steps(study, xs, runner.map(_forgetting, study, cells, "Forgetting"))
@@ -112,9 +110,9 @@ def by_arrival(
     if not len(rows):
         raise InputError(
             f"No new entry arrives after the first block of {block:,}, so there is nothing to "
-            "predict. Ingest more, or use a smaller --block."
+            f"predict. Ingest more{', or use a smaller --block' * (block > 1)}."
         )
-    blocks = np.split(rows, np.flatnonzero(np.diff(rows // block)) + 1)
+    blocks: list[Ints] = np.split(rows, np.flatnonzero(np.diff(rows // block)) + 1)
     cells = [
         (block, blocks[first : first + _BLOCKS_IN_A_CELL])
         for first in range(0, len(blocks), _BLOCKS_IN_A_CELL)

@@ -19,7 +19,13 @@ from exemplar_store.models.spec import Spec
 from exemplar_store.reports.figures import Bars, Figure, Series
 from exemplar_store.reports.result import Result
 from exemplar_store.reports.table import Table
-from exemplar_store.studies.estimates import Estimate, checked_repeats, entries_of, stream
+from exemplar_store.studies.estimates import (
+    Estimate,
+    checked_repeats,
+    entries_of,
+    require_test_sets,
+    stream,
+)
 from exemplar_store.studies.protocol import Protocol
 from exemplar_store.studies.study import Study
 
@@ -104,8 +110,6 @@ def importance(
     protocol = Protocol.of(options, {"folds": 10}, seeded=permute)
     if repeats is not None and not permute:
         raise InputError("--repeats is for --permute. Leaving a feature out draws nothing.")
-    if permute and protocol.loo:
-        raise InputError("--permute needs a test set. Use --folds, --holdout or --test.")
     repeats = checked_repeats(5 if repeats is None else repeats)
     study = Study.load(access, [model], protocol, as_of)
     rows, text = np.concatenate([split.rows for split in study.splits]), str(protocol)
@@ -120,8 +124,8 @@ def importance(
         rest = Estimate.of(study, rows, right)
         loss = base.accuracy - rest.accuracy
         reach = _reach(study, rows, whole[0] - right.mean(axis=0) - loss)
-        bounds = (None, None) if reach is None else (loss - reach, loss + reach)
-        found.append(Worth(feature.name, rest.accuracy, loss, *bounds, rest.sd))
+        low, high = (None, None) if reach is None else (loss - reach, loss + reach)
+        found.append(Worth(feature.name, rest.accuracy, loss, low, high, rest.sd))
     found.sort(key=lambda worth: -worth.loss)
     return Importance(study.revision, str(study.specs[0]), text, permute, *base[:2], found)
 
@@ -160,6 +164,8 @@ def _run(shared: tuple[Study, list[Spec]], cell: tuple[int, int]) -> Bools:
 
 def _permuting(study: Study, repeats: int, runner: Runner) -> list[Bools]:
     """As `_leaving_out`, with a line for each repeat."""
+    if not study.protocol.in_sample:
+        require_test_sets(study, "--permute")
     features = study.specs[0].features
     variants = [(None, 0), *product(features, range(repeats))]
     if study.protocol.test:

@@ -15,7 +15,7 @@ from exemplar_store.intake import arguments
 from exemplar_store.reports.figures import Bars, Figure, Series
 from exemplar_store.reports.result import Result
 from exemplar_store.reports.table import Table
-from exemplar_store.studies.estimates import Estimate
+from exemplar_store.studies.estimates import Estimate, require_test_sets
 from exemplar_store.studies.grids import combinations
 from exemplar_store.studies.protocol import Protocol
 from exemplar_store.studies.study import Study
@@ -135,18 +135,12 @@ def tune(
     runner, protocol = Runner(jobs, cluster), Protocol.of(options, {"folds": 5}, inner != "loo")
     if inner != "loo" and (isinstance(inner, str) or arguments.whole("inner", inner) < 2):
         raise InputError("--inner is a number of folds, 2 or more, or `loo`.")
-    if protocol.in_sample or (protocol.loo and protocol.group is None):
-        raise InputError(
-            "Tuning needs items that have no part in the choice. Use --folds, --holdout or "
-            "--test, with --inner loo to choose by leave-one-out."
-        )
     choosing = protocol.split_by(loo=True) if inner == "loo" else protocol.split_by(folds=inner)
     with access.reading(arguments.whole_or_none("as_of", as_of)) as view:
         tried = combinations(arguments.text("model", model), grid, view.head.layout)
     study = Study.load(access, [each.text for each in tried], protocol, as_of)
+    require_test_sets(study, "Tuning", ", with --inner loo to choose by leave-one-out")
     splits = study.splits
-    if any(split.leave_one_out for split in splits):
-        raise InputError(f"Some values of {protocol.group!r} have only one entry. Use --folds.")
 
     # With several splits, one more choice is made on all the exemplars.
     parts = [*range(len(splits)), *[None] * (len(splits) > 1)]

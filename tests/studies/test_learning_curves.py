@@ -179,7 +179,7 @@ def test_inflection_is_scored_by_form(store):
         ({"remember": [0]}, "above 0"),
         ({"remember": [1e-9]}, "no exemplar"),
         ({"remember": [0.5], "sizes": [5]}, "Choose one"),
-        ({"remember": [0.5], "loo": True}, "Only aml"),
+        ({"remember": [0.5], "loo": True}, "ib1 needs a test set"),
         ({"remember": [0.5], "models": "aml:remember=0.9"}, "Leave it out of --model"),
         ({"arrival": True, "folds": 3}, "--folds does not apply"),
         ({"arrival": True, "group": "lemma"}, "--group does not apply"),

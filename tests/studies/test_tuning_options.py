@@ -1,6 +1,13 @@
+import csv
+import re
+import shlex
+from itertools import islice
+from pathlib import Path
+
 import pytest
 from curve_support import plainly, remember, splits_of, words
 
+import exemplar_store
 from exemplar_store import ExemplarError
 from exemplar_store.studies.tuning import Tuning
 
@@ -36,6 +43,12 @@ def test_each_fold_chooses_on_its_training_set_alone(store, memory, inner, share
     assert (tuning.best, [each.choice_score for each in tuning.candidates]) == (best, scores)
     assert memory.evaluate(tuning.best).model == tuning.model
     assert Tuning.from_dict(tuning.to_dict()) == tuning
+
+
+def test_leaving_out_one_group_at_a_time_is_an_outer_split(store):
+    memory = remember(store, ROWS[:12])
+    tuning = memory.tune("ib1", {"k": [1, 3]}, loo=True, group="lemma", inner=2)
+    assert [(fold.fold, fold.n) for fold in tuning.folds] == [(name, 3) for name in "1234"]
 
 
 def test_with_one_test_set_the_figure_is_the_winners_own(store, memory):
@@ -89,7 +102,7 @@ def test_a_tie_goes_to_the_first_in_the_grid(store, values):
         ("ib1", ["k"], {}, "a dict"),
         ("ib1", {"k": range(1, 10**12)}, {}, "at most 2,000"),
         ("ib1", GRID, {"loo": True}, "--inner loo"),
-        ("ib1", GRID, {"in_sample": True}, "no part in the choice"),
+        ("ib1", GRID, {"in_sample": True}, "needs a test set"),
         ("ib1", GRID, {"inner": 1}, "--inner is"),
         ("ib1", GRID, {"inner": 49}, "Lower --inner"),
         ("ib1", GRID, {"folds": 61}, "at most the number of entries"),
@@ -105,3 +118,15 @@ def test_the_command_gives_a_spec_to_paste(exemplar, memory):
     assert ran.out.startswith("The best choice is --model ib1:features=a+b\n")
     twice = exemplar("tune", memory.name, "--grid", "k=1", "--grid", "k=2")
     assert "'k' is given twice" in twice.err
+
+
+def test_the_manuals_examples_run(exemplar, store):
+    page = (Path(__file__).parents[2] / "docs" / "curves-and-tuning.md").read_text("utf-8")
+    commands, program = re.findall(r"^```\w+\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    with Path(exemplar_store.example("german_plural.csv")).open(encoding="utf-8") as file:
+        store.ingest("german_plural", list(islice(csv.DictReader(file), 1_300)), label="word")
+    for command in commands.splitlines():
+        assert exemplar(*shlex.split(command)[1:]).status == 0, command
+    names = {}
+    exec(program, names)
+    assert len(names["worth"]) == 7
