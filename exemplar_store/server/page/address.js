@@ -9,7 +9,8 @@ export function link(state) {
 
 /** Record a state that is already shown. A `step` is one that the Back button returns from. */
 export function record(state, step = true) {
-  if (link(state) !== location.hash) history[step ? "pushState" : "replaceState"](null, "", link(state));
+  if (link(state) !== location.hash)
+    history[step ? "pushState" : "replaceState"](null, "", link(state));
 }
 
 /** Columns go under a prefix, as in `item.gender`, since a column may have any name. */

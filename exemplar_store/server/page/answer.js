@@ -11,17 +11,42 @@ export const MODELS = new Map([
   ["ndl", "Discriminative learning"],
 ]);
 
-// A link may name any model. Those that can take long to fit wait until they are asked for.
-const QUICK = /^(ib1|aml|ndl)(:[^*^]*)?$/;
+const IDEAS = new Map([
+  ["ib1", "Finds the stored exemplars that are most like the item, and lets them vote."],
+  ["aml", "Finds the groups of exemplars that share features with the item and behave alike."],
+  ["ndl", "Adds up how strongly each of the item's features points to each outcome."],
+]);
+
+// AML's work can double with each feature.
+const QUICK_AML_FEATURES = 22;
 const wanted = new Set();
+
+/** A link may name any model. Those that can take long wait until they are asked for. */
+const isQuick = (model, features) =>
+  /^(ib1|aml|ndl)(:[^*^]*)?$/.test(model) &&
+  !(model.startsWith("aml") && features.length > QUICK_AML_FEATURES);
+
+const quoted = (name) => "`" + name.replaceAll("`", "``") + "`";
 
 /** `changed` is called when the reader gives another spec. */
 export function answerCard({ memory, signal }, usual, given, changed) {
   const nextTurn = turns(signal);
-  const spec = input({ value: given ?? usual, class: "spec", dir: "ltr", "aria-label": `Spec in place of ${usual}`, title: "Options follow a colon, as in ib1:k=3. Press Enter to apply them." });
+  const features = memory.info.columns.filter((column) => column.role === "feature");
+  const spec = input({
+    value: given ?? usual,
+    class: "spec",
+    dir: "ltr",
+    "aria-label": `Spec in place of ${usual}`,
+    title: "Options follow a colon, as in ib1:k=3. Press Enter to apply them.",
+  });
   const title = h("h2");
   const parts = ["verdict", "distribution", "reasons", "source"].map((name) => h(`div.${name}`));
-  const element = h(`section.card.answer.${usual}`, { "aria-label": usual }, form("title", apply, title, spec), parts);
+  const element = h(
+    `section.card.answer.${usual}`,
+    { "aria-label": usual },
+    form("title", apply, title, spec),
+    parts,
+  );
   let model, item, shown;
 
   function adopt() {
@@ -32,9 +57,25 @@ export function answerCard({ memory, signal }, usual, given, changed) {
 
   function apply() {
     adopt();
-    wanted.add(model);
+    wanted.add(`${model} ${memory.name}`);
     changed();
     ask(item);
+  }
+
+  const offer = (text, other) =>
+    button(text, () => {
+      spec.value = other;
+      spec.focus();
+      apply();
+    });
+
+  /** AML cannot read sets, such as n-grams, but can go by the other features. */
+  function remedy() {
+    const sets = features
+      .filter((column) => column.kind === "set")
+      .map(({ name }) => `-${quoted(name)}`);
+    const helps = model === "aml" && sets.length > 0 && sets.length < features.length;
+    return helps && offer("Leave the sets out", `aml:features=.${sets.join("")}`);
   }
 
   function show(...contents) {
@@ -50,13 +91,16 @@ export function answerCard({ memory, signal }, usual, given, changed) {
 
   /** Resolves to the answer in a few words. After a write, `compare` sets it beside the last. */
   async function ask(asked, compare = false) {
-    const earlier = compare ? shown : undefined;
+    const earlier = compare && JSON.stringify(asked) === JSON.stringify(item) ? shown : undefined;
     const turn = expire();
     [item, shown] = [asked, undefined];
-    if (!item) return show(h("p.aside", "Its answer will appear here."));
-    if (!QUICK.test(model) && !wanted.has(model)) {
-      const run = () => (spec.focus(), apply());
-      return show([h("p.aside", "This link names a model that may take long."), button("Run it", run)]);
+    if (!item)
+      return show(h("p.lead", IDEAS.get(model.split(":")[0]) ?? "Its answer will appear here."));
+    if (!isQuick(model, features) && !wanted.has(`${model} ${memory.name}`)) {
+      return show([
+        h("p.lead", "This model may take long on this memory."),
+        offer("Run it", model),
+      ]);
     }
     try {
       const reply = await memory.classify(item, model, turn);
@@ -69,7 +113,7 @@ export function answerCard({ memory, signal }, usual, given, changed) {
       );
       return `${model}: ${winnerOf(shown).name}`;
     } catch (error) {
-      if (!turn.aborted) show(problem(error.message));
+      if (!turn.aborted) show([problem(error.message), remedy()]);
     }
   }
 

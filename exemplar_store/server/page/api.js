@@ -9,7 +9,12 @@ let asking;
 
 /** Resolves to whether a token was given. Simultaneous requests share one question. */
 export function askForToken(reason) {
-  const box = input({ type: "password", required: true, pattern: "\\s*[!-~]+\\s*", title: "Letters, digits and punctuation" });
+  const box = input({
+    type: "password",
+    required: true,
+    pattern: "\\s*[!-~]+\\s*",
+    title: "Letters, digits and punctuation",
+  });
   asking ??= dialog({
     title: "Enter the token",
     content: [h("p", reason), field("Token", box)],
@@ -27,9 +32,12 @@ export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
 /** A list in the query is repeated, and what is undefined is left out. */
 function address(path, query) {
   const pairs = Object.entries(query).flatMap(([key, values]) =>
-    [values ?? []].flat().map((value) => [key, value]));
+    [values ?? []].flat().map((value) => [key, value]),
+  );
   // Relative, so that a proxy may serve the page under any folder.
-  return path.map(encodeURIComponent).join("/") + (pairs.length ? `?${new URLSearchParams(pairs)}` : "");
+  return (
+    path.map(encodeURIComponent).join("/") + (pairs.length ? `?${new URLSearchParams(pairs)}` : "")
+  );
 }
 
 export async function send(method, path, options = {}) {
@@ -41,20 +49,28 @@ export async function send(method, path, options = {}) {
     ...(file && { "content-type": "application/octet-stream" }),
   };
   const body = file ?? JSON.stringify(json);
-  const response = await fetch(address(path, query), { method, headers, body, signal }).catch(() => {
-    signal?.throwIfAborted();
-    const remedy = file ? ", and choose the file again if it has changed" : "";
-    throw new Error(`The server did not answer. Check that it is still running${remedy}.`);
-  });
+  const response = await fetch(address(path, query), { method, headers, body, signal }).catch(
+    () => {
+      signal?.throwIfAborted();
+      const remedy = file ? ", and choose the file again if it has changed" : "";
+      throw new Error(`The server did not answer. Check that it is still running${remedy}.`);
+    },
+  );
   if (response.ok) return response;
   if (response.status === 401) {
-    const reason = token ? "That token was not accepted." : "This server needs a token. Whoever runs it can give you one.";
-    if (token !== sessionStorage.getItem(TOKEN) || (await askForToken(reason))) return send(method, path, options);
+    const reason = token
+      ? "That token was not accepted."
+      : "This server needs a token. Whoever runs it can give you one.";
+    if (token !== sessionStorage.getItem(TOKEN) || (await askForToken(reason)))
+      return send(method, path, options);
+    throw new Error("Nothing can be read or changed on this server without its token.");
   }
   // A proxy's refusal is not JSON.
   const refusal = await response.json().catch(() => undefined);
   signal?.throwIfAborted();
-  throw new Error(refusal?.error?.message ?? `The server answered with status ${response.status}. Try again.`);
+  throw new Error(
+    refusal?.error?.message ?? `The server answered with status ${response.status}. Try again.`,
+  );
 }
 
 export async function request(method, path, options) {

@@ -22,7 +22,8 @@ export function askView(context) {
   const trouble = h("div");
   const nextPick = turns(signal);
   // A run of typing is one step in the browser's history.
-  let timer, typing = false;
+  let timer,
+    typing = false;
 
   function remember(step) {
     const specs = Object.fromEntries(cards.map((card) => [card.usual, card.chosen()]));
@@ -34,7 +35,9 @@ export function askView(context) {
     const values = item.read();
     const question = read.some((name) => values[name]) ? filled(values) : undefined;
     teacher.look();
-    const answers = (await Promise.all(cards.map((card) => card.ask(question, compare)))).filter(Boolean);
+    const answers = (await Promise.all(cards.map((card) => card.ask(question, compare)))).filter(
+      Boolean,
+    );
     if (answers.length) announce(answers.join("; "));
   }
 
@@ -67,14 +70,25 @@ export function askView(context) {
       const turn = nextPick();
       const [last] = (await memory.browse({ order: "newest", limit: 1 }, turn)).rows;
       if (!last) throw new Error("The memory holds no exemplar yet.");
-      const { rows } = await memory.browse({ after: Math.floor(Math.random() * last.position), limit: 1 }, turn);
+      const { rows } = await memory.browse(
+        { after: Math.floor(Math.random() * last.position), limit: 1 },
+        turn,
+      );
       use((rows[0] ?? last).values);
     });
 
-  const question = form("row", settle, item.fields, submit("Ask"), button("Pick a stored one", pick));
+  const question = form(
+    "row",
+    settle,
+    item.fields,
+    submit("Ask"),
+    button("Pick a stored one", pick),
+  );
   question.addEventListener("input", typed);
   signal.addEventListener("abort", () => clearTimeout(timer));
-  asked.forEach((name, place) => item.fields[place].classList.toggle("word", name === label || words.includes(name)));
+  asked.forEach((name, place) =>
+    item.fields[place].classList.toggle("word", name === label || words.includes(name)),
+  );
   item.boxes.get(asked[0]).dataset.first = "";
 
   attempt(trouble, async () => {
@@ -88,9 +102,12 @@ export function askView(context) {
   ask();
   return [
     h("h1.unseen", "Ask the models"),
-    h("div.question", question, teacher.form),
+    h("div.row.question", question, teacher.form),
     trouble,
     teacher.messages,
-    h("div.answers", cards.map((card) => card.element)),
+    h(
+      "div.answers",
+      cards.map((card) => card.element),
+    ),
   ];
 }

@@ -1,7 +1,6 @@
 // Building elements. A string only ever becomes a text node, never markup.
 
-const present = (children) =>
-  children.flat(Infinity).filter((child) => child || child === 0);
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 /** `h("p.note", {title}, ...children)`. The attributes may be left out. */
 export function h(selector, ...children) {
@@ -35,11 +34,19 @@ export const button = (text, onclick, kind = "plain") =>
 export const submit = (text, kind = "primary") => h(`button.${kind}`, text);
 
 export const input = (attributes) =>
-  h("input", { dir: "auto", autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
+  h("input", {
+    dir: "auto",
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+    ...attributes,
+  });
 
 /** The options are pairs of value and text. */
 export function select(options, chosen, attributes = {}) {
-  const items = options.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+  const items = options.map(([value, text]) =>
+    h("option", { value, selected: value === chosen }, text),
+  );
   return h("select", attributes, items);
 }
 
@@ -60,10 +67,17 @@ let lists = 0;
 
 /** Offer values for an input, without restricting it to them. */
 export function suggest(control, values) {
-  const list = h("datalist", { id: `list-${++lists}` }, values.map((value) => h("option", { value })));
+  const list = h(
+    "datalist",
+    { id: `list-${++lists}` },
+    values.map((value) => h("option", { value })),
+  );
   control.setAttribute("list", list.id);
   return list;
 }
+
+/** Whatever is put in it is read out. */
+export const live = () => h("div", { role: "status" });
 
 export function announce(text) {
   document.getElementById("spoken").textContent = text;

@@ -3,8 +3,8 @@
 import { record } from "./address.js";
 import { MODELS } from "./answer.js";
 import { confusion } from "./confusion.js";
-import { announce, button, field, fill, form, h, input, select, submit, suggest } from "./dom.js";
-import { attempt, citation, heading, turns } from "./parts.js";
+import { announce, field, fill, form, h, input, live, select, submit, suggest } from "./dom.js";
+import { attempt, citation, heading, turns, working } from "./parts.js";
 import { count, fixed, percent } from "./words.js";
 
 const PROTOCOLS = [
@@ -14,27 +14,36 @@ const PROTOCOLS = [
 ];
 
 // Results outlast a visit to another view, since they may have taken minutes.
-const results = new Map();
+export const results = new Map();
 
 export function evaluateView({ memory, state, signal }) {
-  const model = input({ class: "spec", dir: "ltr", value: state.get("model") ?? "ib1", required: true, "data-first": true });
+  const model = input({
+    class: "spec",
+    dir: "ltr",
+    value: state.get("model") ?? "ib1",
+    required: true,
+    "data-first": true,
+  });
   const folds = select(PROTOCOLS, state.get("folds") ?? "");
-  const [status, list] = [h("div"), h("div.stack", results.get(memory.name))];
+  const [status, list] = [live(), h("div.stack", results.get(memory.name))];
   const nextTurn = turns(signal);
   const run = submit("Run");
 
   function cancel() {
     nextTurn();
     run.focus();
-    fill(status, h("p.note", { role: "status" }, "The evaluation was cancelled."));
+    fill(status, h("p.note", "The evaluation was cancelled."));
   }
 
   const evaluate = () =>
     attempt(status, async () => {
       record({ memory: memory.name, view: "evaluate", model: model.value, folds: folds.value });
-      const working = h("span.working", { role: "status" }, "Evaluating ", h("code", model.value), "…");
-      fill(status, h("p.stored", working, button("Cancel", cancel, "quiet")));
-      const evaluation = await memory.evaluate(model.value.trim(), Number(folds.value) || undefined, nextTurn());
+      fill(status, working("Evaluating…", cancel));
+      const evaluation = await memory.evaluate(
+        model.value.trim(),
+        Number(folds.value) || undefined,
+        nextTurn(),
+      );
       if (status.contains(document.activeElement)) run.focus();
       fill(status);
       list.prepend(result(memory.name, evaluation));
@@ -44,8 +53,18 @@ export function evaluateView({ memory, state, signal }) {
 
   return [
     h("h1", "Evaluate a model"),
-    h("p.lead", "Each exemplar is predicted from the others, and the prediction is checked against its own outcome."),
-    form("row.evaluating", evaluate, field("Model", model), suggest(model, [...MODELS.keys()]), field("Protocol", folds), run),
+    h(
+      "p.lead",
+      "Each exemplar is predicted from the others, and the prediction is checked against its own outcome.",
+    ),
+    form(
+      "row.evaluating",
+      evaluate,
+      field("Model", model),
+      suggest(model, [...MODELS.keys()]),
+      field("Protocol", folds),
+      run,
+    ),
     status,
     list,
   ];
@@ -64,9 +83,13 @@ function result(name, evaluation) {
     ["fallbacks", count(fallbacks)],
   ].filter(([, value]) => value);
   const kind = model.split(":")[0];
-  return h("section.card.stack",
+  return h(
+    MODELS.has(kind) ? `section.card.stack.${kind}` : "section.card.stack",
     heading(2, MODELS.get(kind) ?? kind, `${protocol}, at revision ${evaluation.revision}`),
-    h("dl.statistics", statistics.map(([title, value]) => h("div", h("dt", title), h("dd", value)))),
+    h(
+      "dl.statistics",
+      statistics.map(([title, value]) => h("div", h("dt", title), h("dd", value))),
+    ),
     confusion(evaluation),
     citation(name, evaluation),
   );

@@ -22,10 +22,14 @@ export function memoryOf(info, writable, described) {
     info,
     writable,
     columns: columnsOf(info),
-    classify: (item, model, signal) => post("classify", { model, items: [item], explain: true }, signal),
+    classify: (item, model, signal) =>
+      post("classify", { model, items: [item], explain: true }, signal),
     evaluate: (model, folds, signal) => post("evaluate", { model, folds }, signal),
     browse: ({ where, ...paging }, signal) =>
-      request("GET", path("exemplars"), { query: { where: JSON.stringify(where), ...paging }, signal }).then(noticed),
+      request("GET", path("exemplars"), {
+        query: { where: JSON.stringify(where), ...paging },
+        signal,
+      }).then(noticed),
     log: async (signal) => (await request("GET", path("log"), { signal })).revisions,
     export: async (format) => (await send("GET", path("export"), { query: { format } })).blob(),
     add: (row) => post("exemplars", { exemplars: [row] }).then(noticed),

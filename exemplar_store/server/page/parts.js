@@ -12,7 +12,10 @@ export const figure = (title) => ({ title, kind: "figure" });
 export function table({ name, headings, items, cells, first = Infinity, foot, kind = "plain" }) {
   const columns = headings.map((heading) => (heading?.kind ? heading : { title: heading }));
   const row = (values) =>
-    h("tr", values.map((value, place) => h("td", { class: columns[place].kind }, value)));
+    h(
+      "tr",
+      values.map((value, place) => h("td", { class: columns[place].kind }, value)),
+    );
   const body = h("tbody");
   const more = button("", () => show(MORE_AT_ONCE), "more");
   const titles = columns.map(({ title, kind }) => h("th", { scope: "col", class: kind }, title));
@@ -51,9 +54,12 @@ export const heading = (level, title, aside) =>
 
 export const problem = (...message) => h("p.problem", { role: "alert" }, message);
 
+export const working = (text, cancel) =>
+  h("p.stored", h("span.working", text), cancel && button("Cancel", cancel, "quiet"));
+
 /** What a result must be cited by. The spec may break after its punctuation. */
 export function citation(memory, { revision, model }) {
-  const spec = model.split(/(?<=[,+:])/).map((part) => [part, h("wbr")]);
+  const spec = model.split(/(?<=[,+:])/).map((part) => [h("bdi", { dir: "ltr" }, part), h("wbr")]);
   return h("p.citation", h("b", h("bdi", memory), `, revision ${revision}`), " ", h("code", spec));
 }
 

@@ -2,7 +2,7 @@
 
 import { datum, h, joined } from "./dom.js";
 import { figure, heading, table } from "./parts.js";
-import { count, fixed, keyed, percent, plural, score, signed, sum } from "./words.js";
+import { count, fixed, keyed, percent, plural, score, sum } from "./words.js";
 
 // Past this many characters, a row of values gives way to the names of those that differ.
 const STRIP_WIDTH = 30;
@@ -41,15 +41,21 @@ function strips(rows, names) {
       return h("span.aside", { title }, differs.length ? [joined(shown), rest] : "nothing");
     }
     const cell = (name, place) =>
-      h(differs.includes(name) ? "mark" : "span", { title: spelled(name), "--width": widths[place] },
-        row[name] === null ? "∗" : h("bdi", row[name] || "?"));
+      h(
+        differs.includes(name) ? "mark" : "span",
+        { title: spelled(name), "--width": widths[place] },
+        row[name] === null ? "∗" : h("bdi", row[name] || "?"),
+      );
     return h("span.strip", features.map(cell));
   };
   return { draw, fits };
 }
 
-function neighbours({ neighbours: all, path, stored, further, widened }, names) {
-  const strip = strips(all.map((near) => near.values), names);
+function neighbours({ neighbours: all, path, stored, further }, names) {
+  const strip = strips(
+    all.map((near) => near.values),
+    names,
+  );
   // Plain votes would only repeat the frequencies.
   const weighted = all.some((near) => near.votes !== near.frequency);
   const level = all.length && all.every((near) => near.distance === all[0].distance);
@@ -58,7 +64,6 @@ function neighbours({ neighbours: all, path, stored, further, widened }, names) 
     stored !== undefined && ` of the ${count(stored)} stored`,
     level && ` at distance ${fixed(all[0].distance, 4)}`,
     further > 0 && `; ${count(further)} more vote from further away`,
-    widened && ", after a tie was widened",
   ];
   const extras = [
     ...(level ? [] : [["distance", (near) => fixed(near.distance, 4)]]),
@@ -66,12 +71,22 @@ function neighbours({ neighbours: all, path, stored, further, widened }, names) 
   ];
   return [
     heading(3, "Neighbours", summary),
-    path && h("p.aside", "Path: ", path.length ? joined(path.map(datum), " → ") : "none, so the whole memory is polled"),
+    path &&
+      h(
+        "p.aside",
+        "Path: ",
+        path.length ? joined(path.map(datum), " → ") : "none, so the whole memory is polled",
+      ),
     table({
       name: "Neighbours",
-      headings: ["exemplar", strip.fits ? "features" : "differs in", "outcome", ...extras.map(([title]) => figure(title))],
+      headings: [
+        "exemplar",
+        strip.fits ? "features" : "differs in",
+        "outcome",
+        ...extras.map(([title]) => figure(title)),
+      ],
       items: all,
-      first: 8,
+      first: 9,
       cells: (near) => [
         nameOf(near),
         strip.draw(near.values, near.differs),
@@ -84,7 +99,10 @@ function neighbours({ neighbours: all, path, stored, further, widened }, names) 
 
 function gangs({ gangs: all }, names) {
   if (!all.length) return [];
-  const strip = strips(all.map((gang) => gang.context), names);
+  const strip = strips(
+    all.map((gang) => gang.context),
+    names,
+  );
   const outcomes = (gang) => {
     const ranked = [...keyed(gang.shares)].sort((a, b) => b[1] - a[1]).map(([name]) => name);
     const rest = ranked.length > 1 && h("span.aside", ` and ${count(ranked.length - 1)} more`);
@@ -96,10 +114,16 @@ function gangs({ gangs: all }, names) {
       name: "Gangs",
       headings: [strip.fits ? "context" : "differs in", "outcome", figure("size"), figure("share")],
       items: all,
-      first: 2,
+      first: 3,
       cells: (gang) => [
-        h("span", { title: gang.labels.slice(0, 10).join(", ") },
-          strip.draw(gang.context, names.filter((name) => gang.context[name] === null))),
+        h(
+          "span",
+          { title: gang.labels.slice(0, 10).join(", ") },
+          strip.draw(
+            gang.context,
+            names.filter((name) => gang.context[name] === null),
+          ),
+        ),
         outcomes(gang),
         count(gang.size),
         percent(gang.share),
@@ -111,23 +135,40 @@ function gangs({ gangs: all }, names) {
 function analogicalSet({ analogical_set: all }) {
   return [
     heading(3, "Analogical set", held(all)),
-    all.length > 0 && table({
-      name: "Analogical set",
-      headings: ["exemplar", "outcome", figure("pointers"), figure("share")],
-      items: all,
-      first: 3,
-      cells: (each) => [nameOf(each), datum(each.outcome), score(each.pointers), percent(each.share)],
-    }),
+    all.length > 0 &&
+      table({
+        name: "Analogical set",
+        headings: ["exemplar", "outcome", figure("pointers"), figure("share")],
+        items: all,
+        first: 3,
+        cells: (each) => [
+          nameOf(each),
+          datum(each.outcome),
+          score(each.pointers),
+          percent(each.share),
+        ],
+      }),
   ];
 }
 
 function cues({ cues: given }, ranked) {
   if (!given.length) return heading(3, "Cues", "none that the memory holds");
-  const outcomes = ranked.filter((name) => Object.hasOwn(given[0].weights, name)).slice(0, OUTCOMES_SHOWN);
+  const outcomes = ranked
+    .filter((name) => Object.hasOwn(given[0].weights, name))
+    .slice(0, OUTCOMES_SHOWN);
   const strength = (cue) => Math.abs(cue.weights[outcomes[0]]);
-  const most = given.reduce((top, cue) => Math.max(top, ...outcomes.map((name) => Math.abs(cue.weights[name]))), 0);
+  const most = given.reduce(
+    (top, cue) => Math.max(top, ...outcomes.map((name) => Math.abs(cue.weights[name]))),
+    0,
+  );
+  const signed = (value) => fixed(value, most < 0.05 ? 5 : 3, "exceptZero");
   const weight = (value) =>
-    h(value < 0 ? "span.weight.against" : "span.weight", { "--share": Math.abs(value) / (most || 1) }, signed(value));
+    h(
+      value < 0 ? "span.weight.against" : "span.weight",
+      { "--share": Math.abs(value) / (most || 1) },
+      h("i"),
+      h("span", signed(value)),
+    );
   return [
     heading(3, "Cues", "their weights toward the leading outcomes"),
     table({
@@ -139,7 +180,10 @@ function cues({ cues: given }, ranked) {
         h("bdi", { title: `Frequency ${count(cue.frequency)}` }, cue.cue),
         ...outcomes.map((name) => weight(cue.weights[name])),
       ],
-      foot: ["activation", ...outcomes.map((name) => signed(sum(given.map((cue) => cue.weights[name]))))],
+      foot: [
+        "activation",
+        ...outcomes.map((name) => signed(sum(given.map((cue) => cue.weights[name])))),
+      ],
     }),
   ];
 }

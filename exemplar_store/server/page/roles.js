@@ -40,13 +40,21 @@ export function roleChooser(preview) {
   function options() {
     for (const group of SINGLE.filter((group) => having(...group).length > 1)) {
       const title = new Map(ROLES).get(group[0]).split(" ")[0].toLowerCase();
-      throw new Error(`Only one column can be the ${title}, not ${having(...group).map((each) => each.name).join(" and ")}. Give the others another role.`);
+      throw new Error(
+        `Only one column can be the ${title}, not ${having(...group)
+          .map((each) => each.name)
+          .join(" and ")}. Give the others another role.`,
+      );
     }
-    if (!having("outcome", "form").length) throw new Error("Choose one column as the outcome or the inflected form to predict.");
+    if (!having("outcome", "form").length)
+      throw new Error("Choose one column as the outcome or the inflected form to predict.");
     const [form] = having("form");
-    const spaced = having("word").filter((each) => each.spaced.checked).map((each) => each.name);
+    const spaced = having("word")
+      .filter((each) => each.spaced.checked)
+      .map((each) => each.name);
     if (spaced.includes(form?.base.value)) spaced.push(form.name);
-    const asJson = (pairs) => (pairs.length ? JSON.stringify(Object.fromEntries(pairs)) : undefined);
+    const asJson = (pairs) =>
+      pairs.length ? JSON.stringify(Object.fromEntries(pairs)) : undefined;
     return {
       outcome: named("outcome"),
       label: named("label"),
@@ -60,8 +68,16 @@ export function roleChooser(preview) {
     };
   }
 
-  const sample = (rows) => columns.forEach((each) => each.sample(rows.map((row) => row[each.name])));
-  return { element: h("div", columns.map((each) => each.element)), options, sample };
+  const sample = (rows) =>
+    columns.forEach((each) => each.sample(rows.map((row) => row[each.name])));
+  return {
+    element: h(
+      "div",
+      columns.map((each) => each.element),
+    ),
+    options,
+    sample,
+  };
 }
 
 /** What the format says, or else a proposal: values that hardly ever repeat make no feature. */
@@ -71,7 +87,9 @@ function firstRoles({ columns, rows, roles: said, sampled, distinct }) {
     ...said.numeric.map((name) => [name, "numeric"]),
     ...Object.keys(said.sets).map((name) => [name, "set"]),
     ...said.ignore.map((name) => [name, "ignore"]),
-    ...["label", "frequency", "outcome"].filter((role) => said[role]).map((role) => [said[role], role]),
+    ...["label", "frequency", "outcome"]
+      .filter((role) => said[role])
+      .map((role) => [said[role], role]),
   ]);
   if (said.inflect) {
     const [base, form] = said.inflect.split(":");
@@ -79,8 +97,11 @@ function firstRoles({ columns, rows, roles: said, sampled, distinct }) {
   }
   if (said.outcome) return roles;
   const free = columns.filter((name) => roles.get(name) === "feature");
-  const words = free.filter((name) =>
-    distinct[name] >= Math.max(FEW_ROWS, 0.9 * sampled) && rows.some((row) => /\p{L}/u.test(row[name])));
+  const words = free.filter(
+    (name) =>
+      distinct[name] >= Math.max(FEW_ROWS, 0.9 * sampled) &&
+      rows.some((row) => /\p{L}/u.test(row[name])),
+  );
   const outcome = free.pop();
   const [word, ...others] = words.filter((name) => name !== outcome);
   const paired = word && words.includes(outcome);
@@ -91,14 +112,30 @@ function firstRoles({ columns, rows, roles: said, sampled, distinct }) {
 
 function column(name, { columns: names, roles: said }, usual) {
   const role = select(ROLES, usual, { "aria-label": `Role of ${name}` });
-  const sizes = RULES.map(([rule]) => input({ type: "number", min: 1, max: 50, value: rule === "suffix" && 4 }));
+  // A format's word on a column holds unless the column gets a role other than a feature's.
+  const { label, frequency, ignore, numeric, sets } = said;
+  if ([label, frequency, ...ignore, ...numeric, ...Object.keys(sets)].includes(name)) {
+    for (const option of role.options)
+      option.disabled = option.text.startsWith("Feature") && option.value !== usual;
+  }
+  const sizes = RULES.map(([rule]) =>
+    input({ type: "number", min: 1, max: 50, value: rule === "suffix" && 4 }),
+  );
   const [lower, spaced] = [input({ type: "checkbox" }), input({ type: "checkbox" })];
   const separator = input({ value: keyed(said.sets).get(name) ?? "_", size: 4 });
   const base = select(names.filter((other) => other !== name).map((other) => [other, other]));
-  const panel = (...content) => h("div.row", { role: "group", "aria-label": `Options for ${name}` }, content);
+  const panel = (...content) =>
+    h("div.row", { role: "group", "aria-label": `Options for ${name}` }, content);
   const panels = {
-    word: panel(RULES.map(([, title], place) => field(title, sizes[place])), tick("Ignore capitals", lower), tick("Symbols with spaces between", spaced)),
-    form: panel(field("A form of", base), h("span.tick.aside", "The outcome is the change between the two, such as a>ä +er.")),
+    word: panel(
+      RULES.map(([, title], place) => field(title, sizes[place])),
+      tick("Ignore capitals", lower),
+      tick("Symbols with spaces between", spaced),
+    ),
+    form: panel(
+      field("A form of", base),
+      h("span.tick.aside", "The outcome is the change between the two, such as a>ä +er."),
+    ),
     set: panel(field("Values are joined by", separator)),
   };
 
@@ -109,13 +146,24 @@ function column(name, { columns: names, roles: said }, usual) {
 
   function rules() {
     const made = RULES.flatMap(([rule], place) =>
-      sizes[place].value ? `${name}:${rule}=${sizes[place].value}${lower.checked ? ",case=lower" : ""}` : []);
-    if (!made.length) throw new Error(`Say which features to make from ${name}, such as its last 4 letters.`);
+      sizes[place].value
+        ? `${name}:${rule}=${sizes[place].value}${lower.checked ? ",case=lower" : ""}`
+        : [],
+    );
+    if (!made.length)
+      throw new Error(`Say which features to make from ${name}, such as its last 4 letters.`);
     return made;
   }
 
   const values = h("span");
-  const sample = (texts) => fill(values, joined(texts.map((text) => datum(text || "–")), " · "));
+  const sample = (texts) =>
+    fill(
+      values,
+      joined(
+        texts.map((text) => datum(text || "–")),
+        " · ",
+      ),
+    );
   const element = h("div.roles", h("b", h("bdi", name)), values, role, Object.values(panels));
   return { name, element, role, base, separator, spaced, rules, reveal, sample };
 }

@@ -1,8 +1,20 @@
 // Giving the memory the right answer to a question, and saying what it already holds of it.
 
 import { link, under } from "./address.js";
-import { filled } from "./columns.js";
-import { button, datum, field, fill, form, h, input, joined, submit, suggest } from "./dom.js";
+import { filled, only } from "./columns.js";
+import {
+  button,
+  datum,
+  field,
+  fill,
+  form,
+  h,
+  input,
+  joined,
+  live,
+  submit,
+  suggest,
+} from "./dom.js";
 import { correct, done, forget, rowChoice } from "./editing.js";
 import { attempt, singly, turns } from "./parts.js";
 
@@ -12,8 +24,12 @@ const OUTCOMES_OFFERED = 200;
 /** `use` puts a stored row into the question, and `written` is called after each write. */
 export function teaching({ memory, signal }, item, { use, written }) {
   const { label, read, taught } = memory.columns;
+  // A row names every column but the frequency, which is then 1.
+  const typed = memory.info.columns
+    .filter(({ derived, role }) => !derived && role !== "frequency")
+    .map(({ name }) => name);
   const nextTurn = turns(signal);
-  const [said, stored] = [h("div"), h("div", { role: "status" })];
+  const [said, stored] = [live(), live()];
   const answer = input({ required: true });
 
   function wrote(verb, receipt) {
@@ -26,8 +42,9 @@ export function teaching({ memory, signal }, item, { use, written }) {
   const add = singly(() =>
     attempt(said, async () => {
       const values = item.read();
-      if (!read.some((name) => values[name])) throw new Error("Describe the item first, then add it.");
-      const receipt = await memory.add({ ...values, [taught]: answer.value });
+      if (!read.some((name) => values[name]))
+        throw new Error("Describe the item first, then add it.");
+      const receipt = await memory.add({ ...only(typed, values), [taught]: answer.value });
       answer.value = "";
       wrote("Added", receipt);
     }),
@@ -35,13 +52,29 @@ export function teaching({ memory, signal }, item, { use, written }) {
 
   function line(row) {
     const { values } = row;
-    const edit = (verb, change) => singly(async () => wrote(verb, await change(memory, rowChoice(memory, row))));
+    const edit = (verb, change) =>
+      singly(async () => wrote(verb, await change(memory, rowChoice(memory, row))));
     const differing = read.filter((name) => values[name] !== item.read()[name]);
-    const pairs = differing.slice(0, 4).map((name) => [h("bdi", name), " = ", datum(values[name] || "?")]);
-    return h("p.stored",
-      h("span", "Stored: ", label && [datum(values[label]), " → "], datum(values[taught]),
-        differing.length ? [", with ", joined(pairs.map((pair) => h("span", pair))), differing.length > 4 && " …"] : ". The models can see it."),
-      differing.length > 0 && button("Use its values", () => (item.boxes.get(label ?? read[0]).focus(), use(values)), "quiet"),
+    const pairs = differing
+      .slice(0, 4)
+      .map((name) => [h("bdi", name), " = ", datum(values[name] || "?")]);
+    return h(
+      "p.stored",
+      h(
+        "span",
+        "Stored: ",
+        label && [datum(values[label]), " → "],
+        datum(values[taught]),
+        differing.length
+          ? [", with ", joined(pairs.map((pair) => h("span", pair))), differing.length > 4 && " …"]
+          : ". The models can see it.",
+      ),
+      differing.length > 0 &&
+        button(
+          "Use its values",
+          () => (item.boxes.get(label ?? read[0]).focus(), use(values)),
+          "quiet",
+        ),
       memory.writable && [
         button("Correct", edit("Corrected", correct), "quiet"),
         button("Forget", edit("Forgotten", forget), "quiet"),
@@ -57,14 +90,37 @@ export function teaching({ memory, signal }, item, { use, written }) {
     if (!Object.keys(filled(where)).length) return fill(stored);
     await attempt(stored, async () => {
       const { rows, next } = await memory.browse({ where, limit: STORED_SHOWN }, turn);
-      fill(stored, rows.map(line), next && h("p.aside", h("a", { href: link({ memory: memory.name, view: "exemplars", ...under("where", where) }) }, "There are more.")));
+      fill(
+        stored,
+        rows.map(line),
+        next &&
+          h(
+            "p.aside",
+            h(
+              "a",
+              { href: link({ memory: memory.name, view: "exemplars", ...under("where", where) }) },
+              "There are more.",
+            ),
+          ),
+      );
     });
   }
 
-  const isOutcome = memory.info.columns.some(({ name, role }) => name === taught && role === "outcome");
-  const outcomes = isOutcome && suggest(answer, Object.keys(memory.info.outcomes).slice(0, OUTCOMES_OFFERED));
+  const isOutcome = memory.info.columns.some(
+    ({ name, role }) => name === taught && role === "outcome",
+  );
+  const outcomes =
+    isOutcome && suggest(answer, Object.keys(memory.info.outcomes).slice(0, OUTCOMES_OFFERED));
   return {
-    form: memory.writable && form("row.teach", add, field(["The right ", h("bdi", taught)], answer), outcomes, submit("Add to memory", "plain")),
+    form:
+      memory.writable &&
+      form(
+        "row.teach",
+        add,
+        field(["The right ", h("bdi", taught)], answer),
+        outcomes,
+        submit("Add to memory", "plain"),
+      ),
     messages: [said, stored],
     look,
     expire() {

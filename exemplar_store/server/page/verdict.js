@@ -18,7 +18,8 @@ function ranking(probabilities, winner, scores = {}) {
   );
 }
 
-export const outcomesOf = ({ probabilities, predicted, scores }) => ranking(probabilities, predicted, scores);
+export const outcomesOf = ({ probabilities, predicted, scores }) =>
+  ranking(probabilities, predicted, scores);
 
 /** The predicted form if there is one, or else the outcome, with its probability. */
 export function winnerOf({ form, forms, predicted, probabilities }) {
@@ -33,7 +34,13 @@ export function verdict(prediction, earlier) {
   const same = before?.name === now.name && before?.share === now.share;
   return [
     h("p.winner", datum(now.name), " ", h("span.share", share(now))),
-    before && h("p.change", same ? "As before the change." : ["Before the change: ", datum(before.name), " ", share(before)]),
+    before &&
+      h(
+        "p.change",
+        same
+          ? "As before the change."
+          : ["Before the change: ", datum(before.name), " ", share(before)],
+      ),
     notes(prediction).map((note) => h("p.note", note, ".")),
   ];
 }
@@ -43,9 +50,10 @@ function listed(parts) {
   return [joined(parts.slice(0, NAMES_SHOWN).map((part) => h("span", part))), rest];
 }
 
-function notes({ tied, fallback, form_fallback: unfit, missing, unseen }) {
+function notes({ tied, fallback, form_fallback: unfit, missing, unseen, explanation }) {
   const pairs = [...keyed(unseen)].map(([name, text]) => [h("bdi", name), " = ", datum(text)]);
   return [
+    explanation?.widened && "The nearest exemplars tied, so the next nearest were asked too",
     tied && ["A tie among ", listed(tied.map(datum))],
     fallback && "There is no evidence, so this is the commonest outcome",
     unfit && "No predicted outcome applies to the word, so this is the commonest that does",
@@ -64,7 +72,12 @@ function bars(title, names, probabilities, earlier, points) {
   return table({
     name: `Probability of each ${title}`,
     kind: "bars",
-    headings: [title, h("span.unseen", "bar"), figure("probability"), ...(points ? [figure(points.name)] : [])],
+    headings: [
+      title,
+      h("span.unseen", "bar"),
+      figure("probability"),
+      ...(points ? [figure(points.name)] : []),
+    ],
     items: names,
     first: BARS_SHOWN,
     cells: (name) => [
@@ -86,6 +99,10 @@ export function distribution(prediction, earlier) {
   if (!keyed(forms).size) return outcomes;
   return [
     bars("form", ranking(forms, form), forms, earlier?.forms),
-    h("details", h("summary", "The outcomes behind these forms, led by ", datum(predicted)), outcomes),
+    h(
+      "details",
+      h("summary", "The outcomes behind these forms, led by ", datum(predicted)),
+      outcomes,
+    ),
   ];
 }

@@ -19,8 +19,6 @@ export function fixed(number, decimals = 3, signDisplay = "negative") {
   return number.toLocaleString("en", { ...digits, signDisplay }).replace("-", "−");
 }
 
-export const signed = (number) => fixed(number, 3, "exceptZero");
-
 /** Pointers come as decimal strings, since they may be too large for a float. */
 export function score(value) {
   if (typeof value === "string") return value.replace(/^\d+/, (whole) => count(BigInt(whole)));
