@@ -57,7 +57,7 @@ class Commits:
 
     async def _commit(self, access: Access, group: list[Addition]) -> Results:
         # Notices about the commit as a whole go to the first request in it.
-        work = group[0].context.run(Work, partial(add_together, access, group), True)
+        work = group[0].context.run(Work, partial(add_together, access, group), awaited=True)
         try:
             results = await self._lane.start(work)
         except Exception as error:

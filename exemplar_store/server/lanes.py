@@ -20,8 +20,9 @@ T = TypeVar("T")
 class Work(Generic[T]):
     """A function on its way to a thread. Told to stop, it does at its next report of progress."""
 
-    def __init__(self, function: Callable[[], T], writes: bool) -> None:
-        self.writes = writes
+    def __init__(self, function: Callable[[], T], awaited: bool = False) -> None:
+        self.awaited = awaited
+        """Once begun, it is waited for. Only its own end tells whether a write has committed."""
         self.result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self.started = False
         self.stopped: ExemplarError | None = None
@@ -32,8 +33,7 @@ class Work(Generic[T]):
     def stop(self, error: ExemplarError) -> None:
         # The thread sets `started` and then looks at `stopped`, so one of us sees the other.
         self.stopped = self.stopped or error
-        # Only its own end tells whether a write has committed.
-        if not (self.writes and self.started):
+        if not (self.awaited and self.started):
             self.settle(None, error)
 
     def settle(self, value: Any, error: BaseException | None) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 from starlette.requests import Request
@@ -15,7 +15,7 @@ from exemplar_store.memory import Memory
 from exemplar_store.server.board import Board, State
 from exemplar_store.server.commits import Commits
 from exemplar_store.server.exchange import Arriving, current
-from exemplar_store.server.failures import BusyError, CancelledError, ForbiddenError
+from exemplar_store.server.failures import BusyError, CancelledError, ForbiddenError, log
 from exemplar_store.server.jobs import Jobs
 from exemplar_store.server.lanes import Lane, Work
 from exemplar_store.server.metrics import Metrics, summed
@@ -69,7 +69,9 @@ class Service:
         """
         exchange = current.get()
         lane = self._streams if exchange.is_stream else self._long
-        return await self.jobs.run(request, Work(function, exchange.writes), lane)
+        # A stream's thread sends the reply, which therefore cannot end before it does.
+        work = Work(function, awaited=exchange.writes or exchange.is_stream)
+        return await self.jobs.run(request, work, lane)
 
     async def add(self, name: str, rows: Sequence[Mapping[str, Any]], key: str | None) -> Receipt:
         """As `Memory.add(rows, batch_key=key)`, sharing a commit with simultaneous calls."""
@@ -95,7 +97,7 @@ class Service:
     async def probe(self, seconds: float) -> None:
         """Fail unless the database answers in time. Anyone may ask, so callers share an attempt."""
         if self._probe is None or self._probe.done():
-            self._probe = self._upkeep.start(Work(lambda: list(self.store), writes=False))
+            self._probe = self._upkeep.start(Work(lambda: list(self.store)))
         try:
             await asyncio.wait_for(asyncio.shield(self._probe), seconds)
         except TimeoutError:
@@ -140,16 +142,20 @@ class Service:
     async def _keep_budget(self) -> None:
         while True:
             await asyncio.sleep(_TICK_SECONDS)
-            if self.warmth.is_due:
-                with suppress(StorageError):
-                    await self._upkeep.start(Work(self.warmth.review, writes=False))
+            try:
+                if self.warmth.is_due:
+                    await self._upkeep.start(Work(self.warmth.review))
+            except StorageError:
+                pass
+            except Exception:
+                log.exception("The warm memories could not be measured.")
 
     def _wind_down(self, seconds: float) -> None:
         for job in self.jobs.running.values():
             if job.exchange.is_stream:
                 job.stop(CancelledError("The server is stopping."))
         for work in (*self._quick.held, *self._long.held) if seconds > _GRACE_SECONDS else ():
-            if not work.writes:
+            if not work.awaited:
                 work.stop(BusyError("The server is stopping. Try again shortly."))
 
     def _posted(self) -> State:

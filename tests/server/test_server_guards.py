@@ -1,13 +1,17 @@
 """Who may ask, and how much."""
 
 import json
+import re
 import socket
 import threading
+from inspect import signature
+from pathlib import Path
 
 import pytest
 from server_support import add, classify, client_for, failure, heard, metric, noun, raw, until
 from starlette.responses import Response
 
+from exemplar_store.cli import serving
 from exemplar_store.server.settings import Limits
 
 FULL, READING = "full-0123456789abcdef", "reading-0123456789abcdef"
@@ -183,3 +187,11 @@ def test_metrics_count_by_route_and_hold_no_users_text(client):
     assert metric(client, "request_seconds_bucket", route=route, le="+Inf") == 3
     assert metric(client, "request_seconds_sum", route=route) > 0
     assert not any(text in client.get("/metrics").text for text in ("nouns", "verbs", "adjectives"))
+
+
+def test_each_option_and_metric_is_documented(client):
+    manual = (Path(__file__).parents[2] / "docs" / "server.md").read_text(encoding="utf-8")
+    _, *options = (f"--{name.replace('_', '-')}" for name in signature(serving.serve).parameters)
+    metrics = re.findall(r"# TYPE (\w+)", client.get("/metrics").text)
+    assert metrics
+    assert [name for name in options + metrics if f"`{name}" not in manual] == []

@@ -86,6 +86,15 @@ def test_a_job_ends_when_its_client_leaves(server):
     until(lambda: not metric(client, "lane_requests", lane="long"))
 
 
+def test_a_stream_of_items_can_be_cancelled_while_it_waits_for_more(server, nouns):
+    head = "POST /memories/nouns/classify/stream HTTP/1.1\nHost: localhost\nConnection: close\n"
+    with raw(server.url, head + "Content-Length: 99\n\n", b'{"ending": "au"}\n') as stream:
+        assert stream.recv(12) == b"HTTP/1.1 200"
+        server.client.delete(f"/jobs/{jobs(server.client)[0]['id']}")
+        assert "The job was cancelled." in heard(stream)
+    assert metric(server.client, "lane_requests", lane="streaming") == 0
+
+
 def test_the_time_limit_answers_even_where_the_work_cannot_stop(serve):
     release = threading.Event()
     client = with_route(serve(limits=Limits(seconds=0.1)), release.wait)
