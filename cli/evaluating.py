@@ -70,7 +70,7 @@ def evaluate(
             if written:
                 write_predictions(written, [answers])
     wanted.write(result)
-    if wanted.table is None:
+    if wanted.table is None and run.output.format != Format.CSV:
         run.output.show(result.to_dict(), lambda: _evaluation(result))
     else:
         show(run.output, result, wanted.table)

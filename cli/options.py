@@ -13,7 +13,8 @@ Model = Annotated[
     str,
     typer.Option(
         metavar="SPEC",
-        help="ib1, aml, ndl, rw, igtree, tribl, tribl2, ib2 or gcm, with options as in ib1:k=3.",
+        help="ib1, aml, ndl, rw, igtree, tribl, tribl2, ib2, gcm, majority, chance, logistic, "
+        "mixed, svm, forest or mlp, with options as in ib1:k=3.",
     ),
 ]
 Models = Annotated[

@@ -24,6 +24,10 @@ def wug(
         str | None,
         typer.Option(metavar="COL", help="Holds what was rated. By default named as the memory's."),
     ] = None,
+    item: Annotated[
+        str | None,
+        typer.Option(metavar="COL", help="Names the item. By default its word or label."),
+    ] = None,
     by: Annotated[
         str | None, typer.Option(metavar="COL", help="Also correlate within each of its values.")
     ] = None,
@@ -39,6 +43,7 @@ def wug(
         with_names(model or ["ib1"], name),
         rating=rating,
         candidate=candidate,
+        item=item,
         by=by,
         as_of=as_of,
         **options,

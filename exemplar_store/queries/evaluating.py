@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from exemplar_store.evaluation.likelihood import Likelihood
 from exemplar_store.evaluation.statistics import Gain, OutcomeScores, Score
-from exemplar_store.queries.predictions import Predictions
 from exemplar_store.reports.figures import Figure
 from exemplar_store.reports.result import Result
 from exemplar_store.reports.table import Table
+
+if TYPE_CHECKING:
+    from exemplar_store.queries.predictions import Predictions
+else:
+    # `from_dict` builds a schema from the annotations, and predictions have none.
+    Predictions = Any
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from exemplar_store.studies.evaluating import Entrant, asking, evaluated
 from exemplar_store.studies.marks import Marks
 from exemplar_store.studies.naming import Models, named
 from exemplar_store.studies.protocol import Protocol
+from exemplar_store.studies.rows import names_of
 from exemplar_store.studies.study import Study
 
 _OWN_SPLITS = {"loo": {"loo": True}, "in-sample": {"in_sample": True}}
@@ -140,10 +141,9 @@ class _Answers:
         right = np.array([own.right for own in self._marks])
         chosen = np.flatnonzero(right.any(axis=0) & ~right.all(axis=0))
         layout, rows = self._study.layout, self._study.rows.batch.take(self._rows[chosen])
-        label = layout.label.name if layout.label else next(iter(layout.inflect), "")
         return Contested(
             positions=rows.lines.tolist(),
-            labels=rows.column(label).tolist(),
+            labels=names_of(rows, layout).tolist(),
             observed=rows.columns[layout.outcome.name].tolist(),
             predicted=[own.predicted.take(chosen).tolist() for own in self._marks],
             right=right[:, chosen].tolist(),

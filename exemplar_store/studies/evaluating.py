@@ -1,5 +1,6 @@
 """Running models through a study's splits, and scoring them."""
 
+import pickle
 from collections.abc import Sequence
 from dataclasses import replace
 from time import perf_counter
@@ -77,23 +78,35 @@ def evaluated(
     cells = [cell[1:] for cell in sorted(numbered, key=lambda cell: cell[0])]
     loading = perf_counter() - started
     parts: list[list[Marks]] = [[] for _ in entrants]
-    shared = (entrants, asked, runner.cluster is not None)
-    for (place, _), part in zip(cells, runner.map(_run, shared, cells), strict=True):
-        parts[place].append(part)
+    if runner.cluster and asked.answers:
+        found = list(map(pickle.loads, runner.map(_run_far, (entrants, asked), cells)))
+    else:
+        found = runner.map(_run, (entrants, asked), cells)
+    # Cells that ran side by side share out the time that passed.
+    spent = sum(part.load + part.predict for part in found)
+    scale = min(1.0, (perf_counter() - started - loading) / spent)
+    for (place, _), part in zip(cells, found, strict=True):
+        parts[place].append(replace(part, load=part.load * scale, predict=part.predict * scale))
     marks = list(map(Marks.joined, parts))
     pairs = zip(entrants, marks, strict=True)
     return [_scored(entrant, own, top, loading) for entrant, own in pairs], marks
 
 
-def _run(shared: tuple[Sequence[Entrant], Asked, bool], cell: tuple[int, Split]) -> Marks:
-    (entrants, asked, travels), (place, split) = shared, cell
-    marks = entrants[place].study.run(entrants[place].spec, split, asked)
-    for number, answer in enumerate(marks.answers if travels else ()):
-        # The scores go instead of the model that gives them.
+def _run(shared: tuple[Sequence[Entrant], Asked], cell: tuple[int, Split]) -> Marks:
+    (entrants, asked), (place, split) = shared, cell
+    return entrants[place].study.run(entrants[place].spec, split, asked)
+
+
+def _run_far(shared: tuple[Sequence[Entrant], Asked], cell: tuple[int, Split]) -> bytes:
+    """Answers travel with their scores in place of their model. They hold closures too."""
+    from cloudpickle import dumps  # type: ignore[import-untyped]
+
+    marks = _run(shared, cell)
+    for number, answer in enumerate(marks.answers):
         verdicts = answer.decisions.verdicts(np.arange(answer.items.values.size))
         decisions = replace(answer.decisions, verdicts=verdicts.take)
         marks.answers[number] = answer._replace(decisions=decisions)
-    return marks
+    return bytes(dumps(marks))
 
 
 def _scored(entrant: Entrant, marks: Marks, top: int | str | None, loading: float) -> Evaluation:

@@ -63,9 +63,10 @@ class Protocol:
         if files := [name for name in ("test", "fold_file") if name in given]:
             given[files[0]] = replace(source, rows=given[files[0]])
         for name in (name for name, said in reading.items() if said and not files):
+            remedy = "To leave a feature out, write it in the model, as in ib1:features=.-COL."
             raise InputError(
-                f"The option {name!r} says how to read a test file, and there is none. To leave "
-                "a feature out, write it in the model, as in ib1:features=.-COL."
+                f"The option {name!r} says how to read a test file, and there is none. "
+                + (remedy if name == "ignore" else "Leave it out.")
             )
         protocol = cls(**given)
         protocol._check(seeded)

@@ -12,6 +12,7 @@ from exemplar_store.core.progress import notices
 from exemplar_store.intake import arguments
 from exemplar_store.intake.conforming import Conformer, Faults
 from exemplar_store.intake.sources import Source
+from exemplar_store.studies.rows import names_of
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Ratings:
     """A row for each rating."""
 
     rows: Batch
+    names: Cells
     values: Floats
     groups: Cells | None
     items: Ints
@@ -27,7 +29,12 @@ class Ratings:
 
 
 def read_ratings(
-    source: Source, layout: Layout, rating: str, candidate: str | None, by: str | None
+    source: Source,
+    layout: Layout,
+    rating: str,
+    candidate: str | None,
+    item: str | None,
+    by: str | None,
 ) -> Ratings:
     if layout.window:
         raise InputError("A wug test needs a memory with one row for each word, not a --window.")
@@ -56,15 +63,16 @@ def read_ratings(
             faults,
         )
         feed.accepted(given.reject(faults.items()))
-    naming = [*layout.inflect[:1], *([layout.label.name] if layout.label else [])]
-    alike = (
-        rows.columns[name].codes
-        for name in [*naming, *(f.name for f in layout.features)]
-        if name != answer
-    )
-    items = group_rows(alike, len(rows))[1]
+    names = names_of(rows, layout) if item is None else _column(source, given, "item", item)
+    if not all(names.texts):
+        notices.warning(
+            "Items without a name count as one if their features are equal. See --item."
+        )
+    features = (rows.columns[feature.name].codes for feature in layout.features)
+    items = group_rows([names.codes, *features], len(rows))[1]
     return Ratings(
         rows,
+        names,
         np.array(values.tolist(), np.float64),
         None if by is None else _column(source, given, "by", by),
         items,
@@ -84,10 +92,9 @@ def answer_column(layout: Layout) -> str:
     return layout.inflect[1] if layout.inflect else layout.outcome.name
 
 
-def item_names(rows: Batch, layout: Layout) -> list[str]:
-    """The word, or the label, or else the features."""
-    label = layout.inflect[0] if layout.inflect else layout.label.name if layout.label else ""
-    values = zip(*(rows.columns[feature.name].tolist() for feature in layout.features), strict=True)
+def item_names(ratings: Ratings, chosen: Ints, layout: Layout) -> list[str]:
+    """An item without a name goes by its features."""
+    columns = [ratings.rows.columns[feature.name] for feature in layout.features]
     return [
-        name or " ".join(own) for name, own in zip(rows.column(label).tolist(), values, strict=True)
+        ratings.names[row] or " ".join(cells[row] for cells in columns) for row in chosen.tolist()
     ]

@@ -102,6 +102,11 @@ def rows_of_test(source: Source, layout: Layout, protocol: Protocol) -> Rows:
     return rows.take(np.sort(first)) if protocol.distinct else rows
 
 
+def names_of(rows: Batch, layout: Layout) -> Cells:
+    """The word that is inflected, or else the label."""
+    return rows.column(next(iter(layout.inflect), layout.label.name if layout.label else ""))
+
+
 def _having(batch: Batch, values: Mapping[str, Any], layout: Layout, option: str) -> Bools:
     if not values:
         return np.ones(len(batch), np.bool_)

@@ -40,8 +40,8 @@ from exemplar_store.queries.sourcing import check_competitors, exemplars_for, sn
 from exemplar_store.studies.marks import Asked, Marks, mark
 from exemplar_store.studies.protocol import Protocol
 from exemplar_store.studies.rows import Rows, own_rows, rows_of_test
+from exemplar_store.studies.splitting import Splitter
 
-_MOST_REFITS = 5_000
 _SNAPSHOTS_KEPT = 4
 _snapshot_lock = Lock()
 
@@ -147,33 +147,17 @@ class Study:
     @cached_property
     def folds(self) -> Cells | None:
         """The fold of each row, if there are folds."""
-        protocol, rows = self.protocol, self.rows
-        if protocol.folds is not None:
-            dealt = protocols.folds(self.exemplars, rows.groups, protocol.folds, protocol.seed)
-            return Cells([str(fold + 1) for fold in range(protocol.folds)], dealt)
-        if rows.folds is None or not (protocol.fold_file or protocol.fold_column is not None):
-            return None
-        if not all(rows.folds.texts) or len(rows.folds.texts) < 2:
-            raise InputError("Every row needs a fold, and there must be two folds or more.")
-        return rows.folds
+        return None if self.protocol.test else self._splitter.folds()
 
     @cached_property
     def splits(self) -> list[Split]:
         """Between them they test each scored row once. They are the same for every model."""
-        protocol, tested = self.protocol, np.flatnonzero(self.weights)
-        fold_of = None if self.folds is None else self.folds.codes
-        if protocol.holdout is not None:
-            held = protocols.holdout(
-                self.exemplars, self.rows.groups, protocol.holdout, protocol.seed
-            )
-            fold_of, tested = held.astype(np.int64), tested[held[tested]]
-        if not len(tested):
-            raise InputError(f"No row is left to test ({protocol}). Ask for more of them.")
-        if protocol.test or protocol.in_sample:
-            return [Split(tested)]
-        if fold_of is None:
-            return self._leaving_out(tested)
-        return self._by_fold(fold_of, tested)
+        tested = np.flatnonzero(self.weights)
+        whole = self.protocol.test or self.protocol.in_sample
+        splits = [Split(tested)] if whole else self._splitter.splits(tested, self.folds)
+        if not any(len(split.rows) for split in splits):
+            raise InputError(f"No row is left to test ({self.protocol}). Ask for more of them.")
+        return splits
 
     def remembered(self, split: Split) -> Ints:
         return split.remembered(len(self.exemplars))
@@ -236,7 +220,7 @@ class Study:
     def parts(self, spec: Spec, split: Split) -> list[Split]:
         """The split itself, or one for each refit, so that they can run side by side."""
         if split.leave_one_out and not spec.definition.holds_out(spec):
-            return self._refits(self.exemplars.entries, split.rows, spec.name, "entries")
+            return self._splitter.refits(self.exemplars.entries, split.rows, spec.name, "entries")
         return [split]
 
     def memory(self, spec: Spec, split: Split) -> Snapshot:
@@ -267,35 +251,9 @@ class Study:
     def _items(self) -> Items:
         return self.vocabulary.items(self.rows.batch, self.layout)
 
-    def _leaving_out(self, tested: Ints) -> list[Split]:
-        entries, groups = self.exemplars.entries, self.rows.groups
-        if not entries.any():
-            raise InputError(
-                "Leave-one-out needs two entries or more. Ingest more, or use --in-sample."
-            )
-        if groups is None:
-            return [Split(tested, leave_one_out=True)]
-        # A group of one entry needs no refit.
-        alone = protocols.entries_in(groups, self.exemplars)[groups[tested]] == 1
-        splits = self._refits(groups, tested[~alone], "each model", "groups")
-        return splits + [Split(tested[alone], leave_one_out=True)] * bool(alone.any())
-
-    def _refits(self, units: Ints, tested: Ints, model: str, kind: str) -> list[Split]:
-        if (count := len(np.unique(units[tested]))) > _MOST_REFITS:
-            raise ModelError(
-                f"Leave-one-out would fit {model} afresh for each of {count:,} {kind}, and the "
-                f"limit is {_MOST_REFITS:,}. Use --folds 10."
-            )
-        return self._by_fold(units, tested)
-
-    def _by_fold(self, fold_of: Ints, tested: Ints) -> list[Split]:
-        splits = protocols.by_fold(self.exemplars.entries, fold_of, tested)
-        if any(len(split.without) == len(fold_of) for split in splits):
-            raise InputError(
-                f"One split ({self.protocol.split}) has a token of every entry, which leaves "
-                "nothing to remember. Split by something else."
-            )
-        return splits
+    @property
+    def _splitter(self) -> Splitter:
+        return Splitter(self.protocol, self.exemplars, self.rows)
 
     def _check_merge(self, memory: Snapshot) -> None:
         known = memory.vocabulary.names(memory.outcomes) if self.protocol.merge else []

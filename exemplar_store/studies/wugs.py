@@ -34,6 +34,7 @@ def wug(
     *,
     rating: str = "rating",
     candidate: str | None = None,
+    item: str | None = None,
     by: str | None = None,
     as_of: int | None = None,
     **options: Any,
@@ -42,7 +43,7 @@ def wug(
     with access.reading(arguments.whole_or_none("as_of", as_of)) as view:
         layout = view.head.layout
         specs = [parse_spec(text, layout) for text in texts.values()]
-        ratings = read_ratings(source, layout, rating, candidate, by)
+        ratings = read_ratings(source, layout, rating, candidate, item, by)
         for spec in specs:
             check_items(ratings.rows, spec, source)
         figures = np.array([_figures(access, view, spec, ratings) for spec in specs])
@@ -55,14 +56,15 @@ def wug(
     keys = [ratings.candidates, *([] if groups is None else [groups.codes])]
     first, counts, means = _means(group_rows(keys, len(ratings.rows))[1], ratings.values)
     own = ratings.candidates[first]
-    for code, group in enumerate(groups.texts) if groups else ():
-        chosen = groups.codes[first] == code  # type: ignore[union-attr]
-        samples.append((group, probabilities[:, own[chosen]], means[chosen]))
+    if groups is not None:
+        codes = groups.codes[first]
+        members = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+        for group, chosen in zip(groups.texts, members, strict=True):
+            samples.append((group, probabilities[:, own[chosen]], means[chosen]))
 
-    shown = ratings.rows.take(first)
     columns = (
-        item_names(shown, layout),
-        shown.columns[answer_column(layout)].tolist(),
+        item_names(ratings, first, layout),
+        ratings.rows.columns[answer_column(layout)].take(first).tolist(),
         [None] * len(first) if groups is None else groups.take(first).tolist(),
         counts.tolist(),
         means.tolist(),

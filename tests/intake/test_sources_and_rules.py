@@ -78,8 +78,9 @@ def test_the_peers_files_serve_to_train_and_test(exemplar, shared, name, kind, s
     options = ["--format", "json", *["--input-format", kind] * (kind == "am")]
     receipt = exemplar("ingest", "m", file, *options).json
     assert (receipt["exemplars"], receipt["outcomes"]) == (size, outcomes)
-    asked = ["evaluate", "m", "--model", "ndl", *options]
-    tested, in_sample = exemplar(*asked, "--test", file).json, exemplar(*asked, "--in-sample").json
+    asked = ["evaluate", "m", "--model", "ndl"]
+    tested = exemplar(*asked, "--test", file, *options).json
+    in_sample = exemplar(*asked, "--in-sample", "--format", "json").json
     assert (tested["n"], tested["confusion"]) == (size, in_sample["confusion"])
 
 
