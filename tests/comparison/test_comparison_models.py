@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
+import exemplar_store
 from exemplar_store import ModelError, example
 
 FITTED = ["logistic:penalty=0", "logistic:penalty=1", "mixed:", "svm:cost=3", "forest:trees=5"]
@@ -50,15 +51,23 @@ def scores(memory, items, model):
 
 
 @pytest.mark.parametrize("model", ALL)
-def test_a_prediction_depends_on_neither_other_items_nor_value_ids_nor_database(any_store, model):
+def test_a_prediction_depends_on_neither_other_items_nor_value_ids(store, model):
     rows, items = words(40), [*words(6, seed=1), {"a": "new", "size": 3}]
-    plain = any_store.ingest("plain", rows, **ROLES)
-    other = any_store.ingest("other", [row | {"word": "gone"} for row in words(9, 5)], **ROLES)
+    plain = store.ingest("plain", rows, **ROLES)
+    other = store.ingest("other", [row | {"word": "gone"} for row in words(9, 5)], **ROLES)
     other.forget({"word": "gone"})
     other.add(rows)
     together = scores(plain, items, model)
     assert together == scores(other, items, model)
     assert together == [scores(plain, [item], model)[0] for item in items]
+
+
+def test_both_databases_give_the_same(store, new_database):
+    rows = words(30)
+    with new_database("postgresql") as location, exemplar_store.open(location) as server:
+        memories = [each.ingest("m", rows, **ROLES) for each in (store, server)]
+        for model in ALL:
+            assert scores(memories[0], rows, model) == scores(memories[1], rows, model)
 
 
 @pytest.mark.parametrize("model", FITTED)

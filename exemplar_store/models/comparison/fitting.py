@@ -4,11 +4,11 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib import import_module
 from importlib.util import find_spec
 from threading import Lock
-from typing import ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -84,8 +84,6 @@ class Fitted(Classifier, Generic[Fit]):
     @cached_property
     def fitted(self) -> Fit | None:
         """None where there is nothing to learn: one outcome, or no cue."""
-        from threadpoolctl import threadpool_limits
-
         if len(self.outcomes) == 1 or len(self.cues) == bool(self.constant):
             return None
         rows, cues = self.design.matrix.shape
@@ -95,9 +93,9 @@ class Fitted(Classifier, Generic[Fit]):
             f"{len(self.outcomes):,} outcomes",
             "Use fewer features or exemplars, frequency=type or lighter options.",
         )
-        # Threads would change the order of the sums, and only a loaded library can be limited.
-        import_module(self.library)
-        with _FITTING, threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
+        pools = _thread_pools(self.library)
+        # Threads would change the order of the sums.
+        with _FITTING, pools.limit(limits=1), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             fit = self.fit()
         if any("interrupted by user" in str(each.message) for each in caught):
@@ -169,6 +167,15 @@ class Fitted(Classifier, Generic[Fit]):
                 f"{work} would take some {minutes:,.0f} minutes, and the limit is "
                 f"{MOST_MINUTES}. {remedy}"
             )
+
+
+@cache
+def _thread_pools(library: str) -> Any:
+    """Finding them takes longer than a small fit, and only those of loaded libraries are found."""
+    from threadpoolctl import ThreadpoolController
+
+    import_module(library)
+    return ThreadpoolController()
 
 
 @lru_cache(256)
