@@ -5,7 +5,7 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
 from functools import wraps
 from itertools import accumulate, chain
@@ -25,6 +25,7 @@ from exemplar_store.reports.table import Shown, Table
 
 _ROWS_SHOWN, _COLUMNS_SHOWN = 40, 14
 _FEWEST_COLUMNS = 5
+_FILES = ("input", "test", "fold_file")
 
 
 def _option(metavar: str, help: str) -> Any:
@@ -60,6 +61,14 @@ class Wanted:
     @property
     def formats(self) -> list[str]:
         return [kind.strip().lower() for kind in (self.figure_format or "png").split(",")]
+
+    def check_apart(self, files: Iterable[str | None]) -> None:
+        """A table must not replace an input, and the tables' names are not known yet."""
+        for file in map(Path, filter(None, files) if self.tables is not None else ()):
+            if file.suffix == ".csv" and file.resolve().parent == Path(self.tables or "").resolve():
+                raise InputError(
+                    f"A table could take the place of {file}. Give --tables a folder of its own."
+                )
 
     def write(self, result: Result) -> None:
         if self.tables is not None:
@@ -102,6 +111,7 @@ def with_wanted(function: Callable[..., None]) -> Callable[..., None]:
     @wraps(function)
     def command(run: Run, **given: Any) -> None:
         wanted = Wanted(**{field.name: given.pop(field.name, None) for field in fields(Wanted)})
+        wanted.check_apart(given.get(option) for option in _FILES)
         function(run, wanted=wanted, **given)
 
     own = [p for p in inspect.signature(function).parameters.values() if p.name != "wanted"]
@@ -131,12 +141,12 @@ def show(output: Output, result: Result, name: str | None = None) -> None:
 
 def origin(result: Result) -> list[str]:
     """The last lines of a result: its revision and protocol, then its models."""
-    models = [fact for kind, fact in result.facts() if kind == "Model"]
-    others = [
-        fact if kind == "Protocol" else f"{kind} {fact}"
-        for kind, fact in result.facts()
-        if kind != "Model"
-    ]
+    models, others = [], []
+    for kind, fact in result.facts():
+        if kind.startswith("Model"):
+            models.append(f"{kind}: {fact}".removeprefix("Model").lstrip(": "))
+        else:
+            others.append(fact if kind == "Protocol" else f"{kind} {fact}")
     lines = [" · ".join(others + models)] if len(models) < 2 else [" · ".join(others), *models]
     return [line(dim(each)) for each in lines]
 

@@ -6,12 +6,12 @@ from typing import Any, cast
 
 import numpy as np
 
-from exemplar_store.core.arrays import Floats
 from exemplar_store.core.errors import InputError
+from exemplar_store.evaluation.association import Correlation
 from exemplar_store.reports.figures import Bars, Figure, Scatter, Series
 from exemplar_store.reports.result import Result
 from exemplar_store.reports.table import Table
-from exemplar_store.reports.weights import CueWeights, FeatureWeights, Weights
+from exemplar_store.reports.weights import CueWeights, FeatureWeights, Weights, fitted
 
 _MOST_WEIGHTS = 1_000_000
 
@@ -24,7 +24,7 @@ class Contrast(Result):
     """Just enough of each spec to tell it from the others."""
 
     def caption(self, remark: str = "") -> str:
-        return super().caption(f"{remark} Fitted to the whole memory.")
+        return super().caption(f"{remark} {fitted(self.models)}")
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class CueContrast(Contrast):
         ]
         first, *others = np.array(self.weights)
         correlations = [
-            (name, outcome, _pearson(first[:, column], other[:, column]))
+            (name, outcome, *Correlation.of(first[:, column], other[:, column]))
             for name, other in zip(self.names[1:], others, strict=True)
             for column, outcome in enumerate(self.outcomes)
         ]
@@ -80,7 +80,7 @@ class CueContrast(Contrast):
             Table(
                 "correlations",
                 f"Correlation with the weights of {self.names[0]}",
-                ("model", "outcome", "pearson"),
+                ("model", "outcome", "cues", "pearson", "spearman"),
                 correlations,
             ),
         ]
@@ -105,7 +105,7 @@ class CueContrast(Contrast):
 
     @property
     def _remark(self) -> str:
-        said = f"Cues left out, since a model lacks them or holds them at 0: {self.left_out:,}."
+        said = f"A cue that some model lacks or holds at 0 is left out ({self.left_out:,} in all)."
         return said * bool(self.left_out)
 
 
@@ -162,7 +162,3 @@ def _names(models: Sequence[str]) -> list[str]:
 
 def _measure(name: str) -> str:
     return f"{'log-odds' if name.startswith(('logistic', 'mixed')) else 'weight'} in {name}"
-
-
-def _pearson(x: Floats, y: Floats) -> float | None:
-    return float(np.corrcoef(x, y)[0, 1]) if np.ptp(x) and np.ptp(y) else None

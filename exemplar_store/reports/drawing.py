@@ -10,11 +10,10 @@ import matplotlib.figure
 import matplotlib.style
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
-from exemplar_store.reports import marks
+from exemplar_store.reports import heat, marks
 from exemplar_store.reports.figures import Bars, Figure, HeatMap, Lines, Plot, Series
 from exemplar_store.reports.lettering import FAMILY, Lettering
 
@@ -87,7 +86,7 @@ class _Sheet:
         )
         columns = self._first(figure.columns, _MOST_CELLS, "columns")
         if rows and columns:
-            self._height = marks.heat_map(
+            self._height = heat.heat_map(
                 self._canvas.add_subplot(), figure, rows, columns, self._text
             )
 
@@ -122,7 +121,7 @@ class _Sheet:
             group = max(map(len, panels.values()))
             self._height = down * (0.35 + len(categories) * (0.15 + 0.09 * group)) + 0.35
         else:
-            self._height = 3.3 if len(panels) == 1 else 0.4 + down * (0.5 + 3.6 / across)
+            self._height = 3.3 if len(panels) < 3 else 0.4 + down * (0.5 + 3.6 / across)
 
     def finished(self) -> matplotlib.figure.Figure:
         """Give the title, the legend and the note their bands, and the axes what is left."""
@@ -178,13 +177,12 @@ class _Sheet:
         below, beside = labels[::-1] if sideways else labels
         across = grid.shape[1]
         for place, axes in enumerate(grid.flat):
-            assert isinstance(axes, Axes)
             if place >= used:
                 axes.remove()
             elif place + across >= used:
                 axes.tick_params(labelbottom=True)
                 axes.set_xlabel(self._text(below, 90 // across, 2))
-        for axes in np.ravel(grid[:, 0]):
+        for axes in grid[:, 0]:
             axes.set_ylabel(self._text(beside, 44 if used == 1 else 28, 2))
 
     def _first(self, given: Sequence[Any], most: int, what: str) -> Sequence[Any]:

@@ -102,9 +102,11 @@ class Bars(Plot):
     """Points with whiskers, on a scale that need not start at 0. It suits accuracies."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Densities(Plot):
     """The smoothed distribution of probabilities: x holds values, and y how often each occurs."""
+
+    y_label: str = "density"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,16 +1,17 @@
-"""The marks of each kind of figure, on one pair of axes."""
+"""Lines, bars, densities and scatters, on one pair of axes."""
 
 from collections.abc import Mapping, Sequence
+from math import ceil, log10
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from exemplar_store.core.arrays import Floats
-from exemplar_store.reports.figures import Bars, Densities, HeatMap, Lines, Plot, Scatter, Series
+from exemplar_store.reports.figures import Bars, Densities, Lines, Plot, Scatter, Series
 from exemplar_store.reports.lettering import Lettering
 
 
@@ -36,7 +37,6 @@ _MARKERS_ON_A_LINE = 25
 _VECTOR_POINTS = 1_000
 _POINTS_NAMED = 4
 _BINS = 400
-_IN_CELL: dict[str, Any] = {"ha": "center", "va": "center_baseline", "in_layout": False}
 _STEPS = (1, 2, 5, 10)
 
 
@@ -65,7 +65,7 @@ def plot(figure: Plot, panel: Panel) -> list[Artist]:
     ticks = round(1 + 6 * panel.width) if isinstance(figure, Bars) else 7
     values.set_major_locator(MaxNLocator(ticks, steps=_STEPS))
     if figure.percent:
-        values.set_major_formatter(lambda share, _: f"{100 * share:z.4g}%")
+        values.set_major_formatter(lambda share, _: _percent(share, values))
     match figure:
         case Lines():
             return _lines(figure, panel)
@@ -75,6 +75,12 @@ def plot(figure: Plot, panel: Panel) -> list[Artist]:
             return _densities(panel)
     assert isinstance(figure, Scatter)
     return _scatter(figure, panel)
+
+
+def _percent(share: float, axis: Axis) -> str:
+    """With as many decimals as the step between two ticks has."""
+    step = np.diff(axis.get_majorticklocs()[:2]).sum() or 1
+    return f"{share:z.{max(0, ceil(-log10(100 * step) - 1e-9))}%}".replace("-", "−")
 
 
 def _lines(figure: Lines, panel: Panel) -> list[Artist]:
@@ -136,7 +142,6 @@ def _densities(panel: Panel) -> list[Artist]:
         drawn += axes.plot(*density(values, counts), color=look.colour, dashes=look.dashes)
     axes.set_xlim(0, 1)
     axes.update_datalim([(0, 0)])
-    axes.lines[0].sticky_edges.y.append(0)
     return drawn
 
 
@@ -178,72 +183,32 @@ def _scatter(figure: Scatter, panel: Panel) -> list[Artist]:
     if figure.trend:
         ends = [x.argmin(), x.argmax()]
         axes.plot(x[ends], expected[ends], color="0.4", linewidth=0.7, zorder=1)
-    places = np.array([(x - x.min()) / np.ptp(x), (y - y.min()) / (np.ptp(y) or 1)]).T
-    furthest = np.argsort(-abs(y - expected), kind="stable")[:_POINTS_NAMED]
-    taken: list[float] = []
-    for point in furthest:
-        across, up = places[point]
-        if names[point] and all(abs(up - other) > 0.07 for other in taken):
-            taken.append(up)
-            # Away from the cloud, unless that would leave the panel.
-            outward = (y[point] - expected[point]) * slope < 0
-            right = outward if 0.35 < across < 0.65 else across < 0.5
-            axes.annotate(
-                panel.text(names[point], round(12 + 30 * panel.width)),
-                (x[point], y[point]),
-                (4 if right else -4, 0),
-                textcoords="offset points",
-                ha="left" if right else "right",
-                va="center",
-                size=6,
-                in_layout=False,
-            )
+    if len(x) <= _VECTOR_POINTS:
+        furthest = np.argsort(-abs(y - expected), kind="stable")[:_POINTS_NAMED].tolist()
+        _name_points(panel, x, y, {point: names[point] for point in furthest if names[point]})
     return drawn
 
 
-def heat_map(
-    axes: Axes, figure: HeatMap, rows: Sequence[str], columns: Sequence[str], text: Lettering
-) -> float:
-    """Draw the given rows and columns, and give the height that they need in inches."""
-    whole = np.array(figure.values[: len(rows)], float)
-    values = shades = whole[:, : len(columns)]
-    if figure.by_row:
-        totals = np.nansum(whole, axis=1, keepdims=True)
-        shades = values / np.where(totals, totals, 1)
-    known = shades[np.isfinite(shades)]
-    signed, top = (known < 0).any(), 1 if figure.by_row else abs(known).max(initial=0) or 1
-    mesh = axes.pcolormesh(
-        shades, cmap="RdBu" if signed else "Blues", vmin=-top * signed, vmax=top, edgecolor="white"
-    )
-    mesh.set_linewidth(0.5)
-    cells = {
-        place: _number(value, figure.format)
-        for place, value in np.ndenumerate(values)
-        if np.isfinite(value) and (value or not figure.by_row)
-    }
-    left, below = [text(row, 34) for row in rows], [text(column, 22) for column in columns]
-    room = (5.1 - 0.065 * max(map(len, left))) / len(columns)
-    size = min(8, 105 * room / max(map(len, cells.values()), default=1))
-    for (row, column), cell in cells.items() if size >= 4 else ():
-        colour = "white" if abs(shades[row, column]) > 0.6 * top else "black"
-        axes.text(column + 0.5, row + 0.5, cell, color=colour, size=size, **_IN_CELL)
-    longest = 0.07 * max(map(len, below))
-    upright = longest > room
-    axes.set_xticks(np.arange(len(columns)) + 0.5, below, rotation=90 * upright)
-    axes.set_yticks(np.arange(len(rows)) + 0.5, left)
-    axes.set(xlabel=text(figure.x_label, 60), ylabel=text(figure.y_label, 40))
-    axes.invert_yaxis()
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    height = max(1.2, len(rows) * min(0.36, max(0.17, 3 / len(rows))))
-    bar = axes.figure.colorbar(mesh, axes.inset_axes((1.03, 0, 0.03, 1)))
-    bar.set_label(text(figure.value_label or "share of the row" * figure.by_row, 22, 2))
-    bar.ax.spines[:].set_visible(False)
-    if figure.by_row:
-        bar.ax.yaxis.set_major_formatter(PercentFormatter(1))
-    return height + 0.5 + longest * upright
-
-
-def _number(value: float, spec: str) -> str:
-    counted = spec.endswith(("d", ",")) and value.is_integer()
-    return format(int(value), spec) if counted else format(value, f"z{spec}").replace("-", "−")
+def _name_points(panel: Panel, x: Floats, y: Floats, names: Mapping[int, str]) -> None:
+    """A name goes on a side where it fits and hides no point, or else is left out."""
+    across, up = (x - x.min()) / np.ptp(x), (y - y.min()) / (np.ptp(y) or 1)
+    taken: list[float] = []
+    for point, name in names.items():
+        text = panel.text(name, round(12 + 30 * panel.width))
+        length = 0.011 * (len(text) + 2) / panel.width
+        beside = across[abs(up - up[point]) < 0.035] - across[point]
+        for side in (1, -1):
+            fits = -0.05 < across[point] + side * length < 1.05
+            hides = ((side * beside > 0) & (side * beside < length)).any()
+            if fits and not hides and all(abs(up[point] - other) > 0.06 for other in taken):
+                taken.append(up[point])
+                panel.axes.annotate(
+                    text,
+                    (x[point], y[point]),
+                    (4 * side, 0),
+                    textcoords="offset points",
+                    ha="left" if side > 0 else "right",
+                    va="center",
+                    size=6,
+                    in_layout=False,
+                )

@@ -51,8 +51,7 @@ class Weights(Result):
         return {"revision": self.revision, "model": self.model, "weights": records}
 
     def caption(self, remark: str = "") -> str:
-        options = self.model.rpartition(",features=")[0].replace(",", ", ")
-        return super().caption(f"{remark} Fitted to the whole memory: {options}.")
+        return super().caption(f"{remark} {fitted([self.model])}")
 
 
 @dataclass(frozen=True)
@@ -200,6 +199,12 @@ class Trajectories(Weights):
     @property
     def _pairs(self) -> list[tuple[str, str]]:
         return list(zip(self.cues, self.outcomes, strict=True))
+
+
+def fitted(models: Sequence[str]) -> str:
+    """What stands for a protocol under a figure of weights. The features would fill the page."""
+    options = (model.rpartition(",features=")[0].replace(",", ", ") for model in models)
+    return f"Fitted to the whole memory: {'; '.join(options)}."
 
 
 def _evenly(count: int, most: int) -> Array:

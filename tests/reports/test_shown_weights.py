@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from exemplar_store.core.errors import InputError
+from exemplar_store.reports.predictions import Tabular
 
 ROWS = [
     {"a": a, "b": b, "n": n, "y": y}
@@ -76,6 +77,15 @@ def test_trajectories_have_a_frame_and_a_figure(memory):
     assert np.array_equal(traced.figure().series[1].y, traced["b=s", "y"])
 
 
+def test_predictions_have_a_frame_and_a_notebook_table(memory):
+    predictions = memory.classify(ROWS * 3, "aml")
+    predictions.__class__ = type("Shown", (type(predictions), Tabular), {})
+    frame = predictions.to_frame()
+    assert frame["predicted"].tolist() == predictions.predicted
+    assert frame["score:x"].tolist() == [each.scores.get("x", 0) for each in predictions]
+    assert "the first 20 of 27" in predictions._repr_html_()
+
+
 def test_a_notebook_shows_the_table_with_or_without_matplotlib(memory, monkeypatch):
     assert "<img" in memory.weights()._repr_html_()
     monkeypatch.setitem(sys.modules, "matplotlib", None)
@@ -117,6 +127,11 @@ def test_bad_options_are_refused_before_the_memory_is_read(exemplar, tmp_path, o
     ran = exemplar("weights", "absent", *options.split())
     assert (ran.status, message in ran.err) == (1, True), ran.err
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_tables_never_replace_an_input(exemplar):
+    ran = exemplar("compare", "absent", "--test", "items.csv", "--tables", ".")
+    assert "could take the place of items.csv" in ran.err
 
 
 def test_a_missing_extra_is_named_before_the_memory_is_read(exemplar, monkeypatch):
