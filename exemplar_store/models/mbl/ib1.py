@@ -202,7 +202,8 @@ class IB1(Classifier):
     def trie(self, table: Table, levels: Ints) -> Trie:
         # Any order of levels gives IB1's answers, so a trie outlives the weights that shaped it.
         given = tuple(feature.given_weight for feature in self.features)
-        return Trie.kept(table, levels, (self._method, given), flat=self.exhaustive)
+        even = [feature.metric == "overlap" for feature in self.features]
+        return Trie.kept(table, levels, (self._method, given), self.exhaustive, even)
 
     def space(self, trie: Trie, delta: Table, order: Ints) -> Space:
         stretch = 1.0

@@ -17,7 +17,7 @@ from exemplar_store.models.mbl.differences import (
     difference,
     least_difference,
 )
-from exemplar_store.models.mbl.trie import Rows, Trie
+from exemplar_store.models.mbl.trie import ANY, Rows, Trie
 
 # The distance of an exact match: in the same ring as 0, yet told apart from a mismatch of weight 0.
 EXACT = -1e-300
@@ -194,6 +194,18 @@ def _offer(
             _file(found, neighbour, distance, rings)
 
 
+def _row_in(trie: Trie, slot: int, codes: Ints, level: int) -> int:
+    """The row in a slot of a leaf at this level, or -1 if the search meets it in another slot."""
+    if not len(trie.slots):
+        return slot
+    row: int = trie.slots[slot, 0]
+    for passed in range(trie.slots[slot, 1]):
+        crowded = trie.crowded[passed]
+        if crowded >= level or trie.rows.codes[row, crowded] == codes[crowded]:
+            return -1
+    return row
+
+
 def _walk(
     space: Space, metrics: Metrics | None, item: _Item, rings: int, exact: bool, found: Found
 ) -> None:
@@ -209,6 +221,7 @@ def _walk(
                 middle = (low + high) >> 1
                 low, high = (middle, high) if values[middle] <= codes[level] else (low, middle)
             matches = values[low] == codes[level]
+            start = end - 1 if values[end - 1] == ANY else start
             path[level, 0], path[level, 1], path[level, 2] = start, end, low if matches else -1
             partial[level] = so_far
             level += 1
@@ -216,7 +229,10 @@ def _walk(
                 node = low
                 continue
         else:
-            for row in range(~start, end):
+            for slot in range(~start, end):
+                row = _row_in(space.trie, slot, codes, level)
+                if row < 0:
+                    continue
                 rough = so_far
                 for deeper in range(level, len(codes) if node else 0):
                     value = rows.codes[row, deeper]
@@ -290,4 +306,4 @@ def search(
     _walk(space, metrics, item, rings, exact, found)
 
 
-HELPERS = (*differences.HELPERS, _distance, _owe, _file, _offer, _walk, search)
+HELPERS = (*differences.HELPERS, _distance, _owe, _file, _offer, _row_in, _walk, search)
