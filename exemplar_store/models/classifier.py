@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 from zlib import crc32
 
@@ -14,6 +15,7 @@ from exemplar_store.core.errors import ModelError
 from exemplar_store.core.evidence import Evidence
 from exemplar_store.core.patterns import Patterns, digests
 from exemplar_store.core.vocabulary import Items, look_up
+from exemplar_store.models.kernels import in_chunks
 from exemplar_store.models.scores import HeldOut, Scorer, Scores, Voter
 from exemplar_store.models.spec import Spec
 
@@ -118,17 +120,27 @@ class Classifier(ABC):
                 frequency[own] -= held.frequency[chosen][values.owners[own]]
             return frequency
 
-        def verdicts(chosen: Ints) -> Verdicts:
+        def settled(chosen: Ints, scores: Scores) -> Verdicts:
             draws = None if self.selection == "plurality" else self.draws(items.take(chosen))
-            candidates = self._candidates(scorer(chosen), lambda values: remaining(chosen, values))
+            candidates = self._candidates(scores, lambda values: remaining(chosen, values))
             return self._settle(*candidates, blind[chosen], draws)
+
+        def verdicts(chosen: Ints) -> Verdicts:
+            return settled(chosen, scorer(chosen))
+
+        def leaders(chosen: Ints) -> tuple[Ints, Bools, Bools]:
+            removed = held.frequency[chosen].max()
+            return settled(chosen, self._contenders(scorer(chosen), removed, blind[chosen]))[:3]
 
         outcomes = self.outcomes[self._competing]
         if size * len(self.outcomes) <= _SCORES_AT_ONCE:
             # These are few enough to keep, which lets go of the model.
             kept = verdicts(np.arange(size))
             return Decisions(*kept[:3], outcomes, kept.take, remaining)
-        parts = [verdicts(chosen)[:3] for chosen in self.blocks(size)]
+        # The first block goes alone, since it may be the one that solves for the weights.
+        first, *rest = self.blocks(size)
+        parts, steps = [leaders(first)], 20 * _SCORES_AT_ONCE
+        parts += chain(*in_chunks(lambda chunk: [*map(leaders, rest[chunk])], len(rest), steps))
         winners, tied, fallback = (np.concatenate(part) for part in zip(*parts, strict=True))
         return Decisions(winners, tied, fallback, outcomes, verdicts, remaining)
 
@@ -214,6 +226,20 @@ class Classifier(ABC):
             probabilities=probabilities,
             best=best,
         )
+
+    def _contenders(self, scores: Scores, removed: int, blind: Bools) -> Scores:
+        """Where all outcomes have a score, drop those that cannot win, tie or bring a fallback."""
+        outcomes, values, _ = scores
+        whole = len(values) == outcomes.size * len(self.outcomes)
+        if not whole or values.dtype != np.float64 or self.selection == "random":
+            return scores
+        # The winner has at least the score of any competitor that is sure to be left.
+        matrix, sure = values.reshape(outcomes.size, -1), self.outcome_frequency > removed
+        least = matrix.max(axis=1, where=sure & self._competing, initial=-np.inf)
+        least[blind | (self.support(least) <= self.tolerance)] = -np.inf
+        kept = np.flatnonzero(matrix >= least[:, None] - 2 * self.tolerance)
+        offsets = np.searchsorted(kept, outcomes.offsets)
+        return Scores(Ragged(offsets, outcomes.values[kept]), values[kept])
 
     def _candidates(
         self, scores: Scores, remaining: Callable[[Ragged], Ints]

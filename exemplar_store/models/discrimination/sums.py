@@ -14,10 +14,18 @@ Matrix = Any
 # Counts are taken whole while no row adds up to more bits than this, and else in slices.
 _WHOLE_BITS = 26
 _SLICE_BITS = 13
+# SciPy adds in the same order and faster, but takes a while to import.
+_SUMS_WITHOUT_SCIPY = 4_000_000
 
 
 def sum_rows(matrix: Floats, rows: Ragged) -> Floats:
     """Add rows one after another, so that an item's sum never depends on the other items."""
+    if len(rows.values) * matrix.shape[1] > _SUMS_WITHOUT_SCIPY and matrix.flags.c_contiguous:
+        from scipy.sparse import csr_array
+
+        ones, shape = np.ones(len(rows.values)), (rows.size, len(matrix))
+        product: Floats = csr_array((ones, rows.values, rows.offsets), shape) @ matrix
+        return product
     order = np.argsort(-rows.lengths, kind="stable")
     starts, lengths = rows.offsets[order], rows.lengths[order]
     total = np.zeros((rows.size, matrix.shape[1]))
