@@ -21,6 +21,8 @@ from exemplar_store.store.views import View
 ENGINES = ("auto", "sql", "snapshot")
 # Loading a snapshot takes about as long as SQL takes over this many items.
 _FEW_ITEMS = 3
+# With more, nearly every pattern is a group of its own, and SQL takes longer than loading does.
+_FEW_FEATURES = 20
 
 
 def fitted(
@@ -108,7 +110,8 @@ def _evidence(access: Access, view: View, spec: Spec, items: int, engine: str) -
             "Use --engine auto or snapshot."
         )
     searches = items if spec.need == Need.MASKS else 0
-    few = not searches or (not cache.has_snapshot and access.sql_items + searches <= _FEW_ITEMS)
+    quick = access.sql_items + searches <= _FEW_ITEMS and len(spec.features) <= _FEW_FEATURES
+    few = not searches or (quick and not cache.has_snapshot)
     if engine == "sql" or (engine == "auto" and possible and few):
         access.sql_items += searches
         return cache.sql(view)

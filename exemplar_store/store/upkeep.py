@@ -210,12 +210,21 @@ def _compare(
     table: sa.Table, key: Sequence[str], stored: Sequence[Ints], expected: Sequence[Ints]
 ) -> Iterator[str]:
     """Compare two sets of rows, each given by column with the key's columns first."""
-    columns = [np.concatenate(pair) for pair in zip(stored, expected, strict=True)]
-    signs = np.repeat([1, -1], [len(stored[0]), len(expected[0])])
+    # In parts, since grouping takes many times the memory of the rows.
+    parts = min(16, 1 + len(stored[0]) // 500_000)
+    found = [_unequal(stored, expected, part, parts)[: len(key)] for part in range(parts)]
+    keys = [np.concatenate(column) for column in zip(*found, strict=True)]
+    if len(keys[0]):
+        example = ", ".join(f"{name} {cells[0]}" for name, cells in zip(key, keys, strict=True))
+        count = len(group_rows(keys, len(keys[0]))[0])
+        yield f"{table.name}: {count:,} wrong, missing or surplus, such as {example}"
+
+
+def _unequal(stored: Sequence[Ints], expected: Sequence[Ints], part: int, parts: int) -> list[Ints]:
+    """The rows of one part that the two sides do not hold equally often."""
+    left, right = (np.flatnonzero(side[0] % parts == part) for side in (stored, expected))
+    columns = [np.append(a[left], b[right]) for a, b in zip(stored, expected, strict=True)]
+    signs = np.repeat([1, -1], [len(left), len(right)])
     first, groups = group_rows(columns, len(signs))
     wrong = first[sum_by(groups, signs) != 0]
-    if len(wrong):
-        keys = [column[wrong] for column in columns[: len(key)]]
-        example = ", ".join(f"{name} {cells[0]}" for name, cells in zip(key, keys, strict=True))
-        count = len(group_rows(keys, len(wrong))[0])
-        yield f"{table.name}: {count:,} wrong, missing or surplus, such as {example}"
+    return [column[wrong] for column in columns]
