@@ -4,15 +4,24 @@ import gzip
 import json
 import os
 import re
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 EXEMPLAR = str(Path(sys.executable).with_name("exemplar"))
+
+
+class FailedError(Exception):
+    def __init__(self, command, errors, seconds, stopped):
+        super().__init__(f"{command} failed:\n{errors}")
+        cause = "stopped" if stopped else "refused" if errors.count("Error: ") == 1 else "failed"
+        self.summary = f"{'failed' if 'Traceback' in errors else cause} after {seconds:.0f} s"
 
 
 @dataclass
@@ -64,20 +73,23 @@ class Bench:
     postgresql: str | None
     _memo: dict = field(default_factory=dict)
 
-    def once(self, *command, stdin=None):
+    def once(self, *command, stdin=None, patience=3600):
         with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
             started = time.perf_counter()
             process = subprocess.Popen(
                 list(map(str, command)), cwd=self.folder, stdin=stdin, stdout=output, stderr=errors
             )
+            timer = threading.Timer(patience, os.kill, (process.pid, signal.SIGKILL))
+            timer.start()
             _, status, usage = os.wait4(process.pid, 0)
+            timer.cancel()
             seconds = time.perf_counter() - started
             process.returncode = os.waitstatus_to_exitcode(status)
             output.seek(0)
             errors.seek(0)
             # TiMBL exits with 1 after saving an instance base.
             if process.returncode and "-I" not in command:
-                raise SystemExit(f"{command} failed:\n{errors.read()}")
+                raise FailedError(command, errors.read(), seconds, seconds >= patience)
             return Timed(seconds, usage.ru_maxrss / 1024, output.read())
 
     def timed(self, *command, before=lambda: None, repeats=None):
