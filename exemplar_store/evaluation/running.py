@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from exemplar_store.core.errors import InputError
 from exemplar_store.core.progress import reporter, task
-from exemplar_store.models.kernels import cores
+from exemplar_store.models.kernels import cores, enlist
 
 Shared = TypeVar("Shared")
 Cell = TypeVar("Cell")
@@ -78,6 +78,7 @@ def _on_threads(
             raise CancelledError
 
     def work() -> None:
+        enlist(max(1, cores() // len(threads)), over)
         reporter.set(lambda description: nullcontext(advance))
         with suppress(IndexError):
             while not over.is_set():

@@ -107,7 +107,15 @@ def _start() -> None:
     """numba loads most of itself on the first call of any kernel."""
 
 
+def enlist(share: int, *over: Event) -> None:
+    """Give this thread a share of the cores, and the events that end its job."""
+    _worker.cores, _worker.over = share, over
+
+
 def cores() -> int:
+    """Those that this thread may use."""
+    if share := getattr(_worker, "cores", 0):
+        return share
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -119,8 +127,8 @@ def in_chunks(work: Callable[[slice], T], size: int, steps_each: float) -> list[
     steps = min(_STEPS_PER_CHUNK, max(_INTERPRETED_STEPS, size * steps_each / (8 * cores())))
     length = max(1, int(steps / steps_each))
     chunks = [slice(start, min(start + length, size)) for start in range(0, size, length)]
-    over = Event()
-    pool = ThreadPoolExecutor(cores(), initializer=lambda: setattr(_worker, "over", over))
+    over, outer = Event(), getattr(_worker, "over", ())
+    pool = ThreadPoolExecutor(cores(), initializer=enlist, initargs=(1, over, *outer))
     results: list[T] = []
     try:
         with task("Classifying") as advance:
@@ -135,5 +143,5 @@ def in_chunks(work: Callable[[slice], T], size: int, steps_each: float) -> list[
 
 def checkpoint() -> None:
     """Give up a long chunk whose job has been interrupted, or has failed in another chunk."""
-    if hasattr(_worker, "over") and _worker.over.is_set():
+    if any(over.is_set() for over in getattr(_worker, "over", ())):
         raise CancelledError
