@@ -1,6 +1,7 @@
 """Exemplars one by one, for resampling and for the models that patterns do not satisfy."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -28,6 +29,8 @@ class Exemplars:
     """0 for the later tokens of an entry, where entries count once."""
     labels: Cells
     weights: Floats | None = None
+    ignored: Mapping[str, Cells] = field(default_factory=dict)
+    """Those of `Spec.ignored`, by name."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -49,6 +52,7 @@ class Exemplars:
             frequency=self.frequency[chosen],
             labels=self.labels.take(chosen),
             weights=None if self.weights is None else self.weights[chosen],
+            ignored={name: cells.take(chosen) for name, cells in self.ignored.items()},
         )
 
     def by_type(self) -> "Exemplars":

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from exemplar_store.core.batch import clean
 from exemplar_store.core.errors import ModelError, unknown
-from exemplar_store.core.layout import Column, Layout
+from exemplar_store.core.layout import Column, Layout, Role
 from exemplar_store.models import am, comparison, discrimination, mbl
 from exemplar_store.models.formula import Term, feature_named, parse_formula, spell_formula
 from exemplar_store.models.options import Definition, Need, Option, choice, quoted
@@ -37,6 +37,8 @@ class Spec:
     terms: tuple[Term, ...]
     features: tuple[Column, ...]
     """Those that any term reads, in the memory's order."""
+    groups: tuple[Column, ...] = ()
+    """Those of a mixed model."""
 
     def __getitem__(self, key: str) -> str:
         return self.options[key]
@@ -61,9 +63,14 @@ class Spec:
     def by_type(self) -> bool:
         return self["frequency"] == "type"
 
+    @property
+    def ignored(self) -> tuple[Column, ...]:
+        """The groups that no pattern holds."""
+        return tuple(column for column in self.groups if column.role != Role.FEATURE)
+
     @cached_property
     def need(self) -> Need:
-        if "exemplar_weights" in self.options:
+        if "exemplar_weights" in self.options or self.ignored:
             return Need.EXEMPLARS
         return max(self.definition.need(self), Need.PATTERNS if self.by_type else Need.COUNTS)
 
@@ -111,7 +118,7 @@ def parse_spec(text: str, layout: Layout) -> Spec:
     if complete := MODELS[name].complete:
         implied, keys = complete(options, features), list(known)
         options = {key: implied[key] for key in sorted(implied, key=lambda k: _rank(k, keys))}
-    return Spec(name, options, terms, features)
+    return Spec(name, options, terms, features, groups)
 
 
 def varied(text: str, changes: Mapping[str, str | None]) -> str:

@@ -59,7 +59,7 @@ def snapshot_for(access: Access, view: View, spec: Spec, items: int) -> Snapshot
         if counted and spec.need < Need.EXEMPLARS:
             return cache.snapshot(view)
         counts = cache.snapshot(view).counts if counted else None
-        key = ("snapshot", spec.by_type, spec.options.get("exemplar_weights"))
+        key = ("snapshot", spec.by_type, spec.options.get("exemplar_weights"), spec.ignored)
         return cache.derived(
             view, key, lambda: Snapshot.of_exemplars(exemplars_for(access, view, spec), counts)
         )
@@ -75,6 +75,8 @@ def exemplars_for(access: Access, view: View, spec: Spec) -> Exemplars:
         exemplars = replace(
             exemplars, weights=_weights(view, view.head.layout[unquoted(name)].name)
         )
+    if spec.ignored:
+        exemplars = replace(exemplars, ignored=ignored_cells(view, [spec]))
     return exemplars.by_type() if spec.by_type else exemplars
 
 
@@ -118,11 +120,20 @@ def _evidence(access: Access, view: View, spec: Spec, items: int, engine: str) -
     return snapshot_for(access, view, spec, items)
 
 
+def ignored_cells(view: View, specs: list[Spec]) -> dict[str, Cells]:
+    """The ignored columns that these models read, for each counted exemplar."""
+    return {name: _cells(view, name) for name in {c.name for spec in specs for c in spec.ignored}}
+
+
+def _cells(view: View, name: str) -> Cells:
+    pages = (view.rows(page) for page in view.pages())
+    return Cells.stack([batch.columns[name].take(held.frequency > 0) for held, batch in pages])
+
+
 def _weights(view: View, name: str) -> Floats:
     from exemplar_store.intake.numbers import number, writes_decimal_commas
 
-    pages = (view.rows(page) for page in view.pages())
-    cells = Cells.stack([batch.columns[name].take(held.frequency > 0) for held, batch in pages])
+    cells = _cells(view, name)
     commas = writes_decimal_commas(cells.texts)
 
     def weight(text: str) -> float:

@@ -36,7 +36,12 @@ from exemplar_store.models.options import Need
 from exemplar_store.models.spec import Spec, parse_spec
 from exemplar_store.queries.classifying import check_items
 from exemplar_store.queries.crediting import Key
-from exemplar_store.queries.sourcing import check_competitors, exemplars_for, snapshot_for
+from exemplar_store.queries.sourcing import (
+    check_competitors,
+    exemplars_for,
+    ignored_cells,
+    snapshot_for,
+)
 from exemplar_store.studies.marks import Asked, Marks, mark
 from exemplar_store.studies.protocol import Protocol
 from exemplar_store.studies.rows import Rows, own_rows, rows_of_test
@@ -93,6 +98,8 @@ class Study:
             if lean and test and not (protocol.within or protocol.distinct):
                 return replace(study, _snapshots=snapshots)
             exemplars = access.cache(view).exemplars(view)
+            if ignored := ignored_cells(view, specs):
+                exemplars = replace(exemplars, ignored=ignored)
             own, kept = own_rows(view, exemplars, protocol)
             weights = {
                 name: found
@@ -264,4 +271,4 @@ class Study:
 
 def _view_of(spec: Spec, without: bytes = b"") -> tuple[object, ...]:
     """What tells one model's memory from another's."""
-    return without, spec.by_type, spec.options.get("exemplar_weights")
+    return without, spec.by_type, spec.options.get("exemplar_weights"), spec.ignored

@@ -168,6 +168,18 @@ def test_the_mixed_model_refuses_what_gpboost_cannot_fit(store):
         wide.classify({"a": 1}, "mixed")
 
 
+@pytest.mark.parametrize("more", ["", ",frequency=type"])
+def test_a_group_may_be_an_ignored_column(store, more):
+    rows, model = words(12), f"mixed:groups=b,features=a{more}"
+    feature = store.ingest("feature", rows, **ROLES)
+    ignored = store.ingest("ignored", rows, ignore="b", **ROLES)
+    assert scores(ignored, rows, model) == scores(feature, rows, model)
+    assert scores(ignored, rows, model) != scores(ignored, rows, f"mixed:features=a{more}")
+    for protocol in ({}, {"folds": 2}, {"test": rows}):
+        one, other = (m.evaluate(model, explain=True, **protocol) for m in (feature, ignored))
+        assert list(one.predictions) == list(other.predictions)
+
+
 def test_a_numbers_log_odds_are_for_each_unit(store):
     rows = words(80)
     weights = store.ingest("m", rows, **ROLES).weights("logistic:features=size")
@@ -276,7 +288,7 @@ def test_sets_of_outcomes(store):
     [
         ("mixed:groups=b,features=a+b", "both the groups and the features"),
         ("mixed:groups=tags", "holds sets"),
-        ("mixed:groups=word", "exemplar alter"),
+        ("mixed:groups=class", "Unknown feature"),
         ("svm:kernel=linear,gamma=1", "only with kernel=rbf"),
         ("logistic:bins=2,features=a", "numeric features"),
         ("mlp:hidden=10000,epochs=100000,features=.^3", "the limit is 10"),

@@ -1,9 +1,10 @@
 """What the theories are compared with: two baselines, and the classifiers of other libraries."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from exemplar_store.core.errors import ModelError
-from exemplar_store.core.layout import Column, Layout
+from exemplar_store.core.layout import Column, Layout, Role
 from exemplar_store.models.discrimination import settings
 from exemplar_store.models.formula import parse_formula
 from exemplar_store.models.options import Definition, Need, Option, choice, quoted, real, whole
@@ -13,7 +14,10 @@ def groups_named(formula: str | None, layout: Layout) -> tuple[Column, ...]:
     """The columns of `groups=Section+Author`."""
     if formula is None:
         return ()
-    groups = tuple(column for (column,) in parse_formula(formula, layout, interactions=False))
+    open_to = layout.having(Role.FEATURE, Role.IGNORED, Role.LABEL)
+    as_features = Layout(tuple(replace(column, role=Role.FEATURE) for column in open_to))
+    terms = parse_formula(formula, as_features, interactions=False)
+    groups = tuple(layout[column.name] for (column,) in terms)
     for column in groups:
         if column.separator:
             raise ModelError(f"{column.name!r} holds sets, so it cannot be one of the groups.")

@@ -1,6 +1,7 @@
 """A memory as other libraries take it: a matrix of rows by cues, and the counts of the outcomes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from math import prod
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from exemplar_store.core.arrays import Bools, Floats, Ints, Ragged, group_rows, sum_by
+from exemplar_store.core.batch import Cells
 from exemplar_store.core.layout import Column
 from exemplar_store.core.snapshot import Snapshot
 from exemplar_store.core.vocabulary import Items
@@ -34,10 +36,14 @@ class Design:
     So a fit, random choices included, depends on neither the order of arrival nor the values' ids.
     """
 
-    def __init__(
-        self, spec: Spec, memory: Snapshot, constant: str | None, groups: Sequence[Column]
-    ) -> None:
+    def __init__(self, spec: Spec, memory: Snapshot, constant: str | None) -> None:
         vocabulary, patterns = memory.vocabulary, memory.patterns
+        ignored: Mapping[str, Cells] = {}
+        if spec.ignored:
+            # The exemplars of one pattern may be in different groups.
+            each = memory.exemplars.take(memory.exemplars.frequency > 0)
+            patterns = replace(each.patterns.take(each.rows), frequency=each.frequency)
+            ignored = each.ignored
         self._vocabulary, exemplars = vocabulary, Items(patterns.values)
         self.cues = Cues(spec, memory, constant)
         self.cues.meet(exemplars, patterns.frequency)
@@ -52,7 +58,11 @@ class Design:
         held = Ragged(matrix.indptr, matrix.indices)
         require(24.0 * held.size * held.lengths.max(), f"Sorting {held.size:,} rows of cues")
         amounts = [self._amounts(feature, exemplars).view(np.int64) for feature in graded]
-        members = [self._members(column, memory) for column in groups]
+        groups = (
+            ignored.get(column.name) or vocabulary.cells(patterns.values, memory.layout, column)
+            for column in spec.groups
+        )
+        members = [_ranks(cells.texts)[cells.codes] for cells in groups]
         first, rows = group_rows([*held.padded(-1).T, *amounts, *members], held.size)
         self.matrix: Matrix = matrix[first]
         """The distinct rows."""
@@ -153,11 +163,6 @@ class Design:
         farthest = _FARTHEST * deviation
         amounts: Floats = (numbers - mean).clip(-farthest, farthest)[places] / deviation
         return amounts
-
-    def _members(self, column: Column, memory: Snapshot) -> Ints:
-        """The group of each pattern in a column."""
-        cells = self._vocabulary.cells(memory.patterns.values, memory.layout, column)
-        return _ranks(cells.texts)[cells.codes]
 
 
 def _ranks(texts: Sequence[str]) -> Ints:

@@ -19,7 +19,6 @@ from exemplar_store.core.progress import notices, task
 from exemplar_store.core.snapshot import Snapshot
 from exemplar_store.core.vocabulary import Items
 from exemplar_store.models.classifier import Classifier, Describe, Json
-from exemplar_store.models.comparison import groups_named
 from exemplar_store.models.comparison.design import Design
 from exemplar_store.models.discrimination.sums import Matrix
 from exemplar_store.models.scores import HeldOut, Scorer, Scores
@@ -55,8 +54,7 @@ class Fitted(Classifier, Generic[Fit]):
                 "outcome for each exemplar. Use --model logistic or ndl."
             )
         assert isinstance(evidence, Snapshot)
-        self.groups = groups_named(spec.options.get("groups"), self.layout)
-        self.design = Design(spec, evidence, self.constant, self.groups)
+        self.design = Design(spec, evidence, self.constant)
         self.cues = self.design.cues
 
     @abstractmethod
@@ -152,6 +150,10 @@ class Fitted(Classifier, Generic[Fit]):
 
     def _without(self, evidence: Evidence, item: Items, held_out: HeldOut) -> tuple[Self, Snapshot]:
         assert isinstance(evidence, Snapshot)
+        if self.spec.ignored:
+            exemplars = evidence.exemplars
+            rest = Snapshot.of_exemplars(exemplars.take(exemplars.entries != held_out.entries[0]))
+            return type(self)(self.spec, rest), rest
         patterns = evidence.patterns
         frequency = patterns.frequency.copy()
         frequency[Ragged.stack([patterns.values, item.values]).first_equals()[-1:]] -= (

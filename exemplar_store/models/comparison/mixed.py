@@ -96,5 +96,5 @@ class Mixed(Regression):
 
     def reasons(self, evidence: Evidence, item: Items, describe: Describe) -> Json:
         reasons = super().reasons(evidence, item, describe)
-        names = (column.name for column in self.groups)
+        names = (column.name for column in self.spec.groups)
         return reasons | {"deviations": dict(zip(names, self._deviations, strict=False))}
