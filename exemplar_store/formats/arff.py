@@ -32,7 +32,7 @@ _ESCAPED = str.maketrans(
     | {character: "\\" + letter for letter, character in _ESCAPES.items()}
 )
 _NEEDS_QUOTES = re.compile(r"""[\0- ,'"%{}\\\ufeff]|\A\?\Z""")
-_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
 class _Attribute(NamedTuple):

@@ -6,7 +6,7 @@ leading apostrophe, could not be taken off again: `'@n` is a stressed syllable.
 
 import re
 
-_FORMULA = re.compile(r"[=+@]|-(?!(?:[0-9]+\.?[0-9]*(?:[eE][-+]?[0-9]+)?)?\Z)")
+_FORMULA = re.compile(r"[=+@]|-(?!(?:[0-9]++\.?[0-9]*(?:[eE][-+]?[0-9]+)?)?\Z)")
 _GUARDED = re.compile(r'="((?:[^"]|"")+)"')
 # All three, whichever separates this file: a spreadsheet splits at the one that its locale uses.
 _NEEDS_QUOTES = re.compile('[",;\t\r\n\ufeff]')

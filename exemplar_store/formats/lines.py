@@ -115,7 +115,7 @@ def _blocks(pieces: Iterator[bytes | None], encoding: str) -> Iterator[str | Non
 def _decoded(pieces: Iterator[bytes | None], encoding: str) -> Iterator[str | None]:
     try:
         "".encode(encoding)
-    except (LookupError, UnicodeError):
+    except (LookupError, ValueError):
         raise InputError(
             f"Unknown --encoding {encoding!r}. Common ones are utf-8, cp1252, latin-1 and utf-16."
         ) from None

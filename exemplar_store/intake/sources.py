@@ -57,8 +57,6 @@ class Source:
         if "input_format" in options:
             options["format"] = options.pop("input_format")
         given = {name: value for name, value in options.items() if value is not None}
-        if isinstance(rows, Upload) and (format := formats.format_of(rows.name)):
-            given.setdefault("format", format)
         if not isinstance(sets := given.get("sets", {}), Mapping):
             given["sets"] = dict.fromkeys(arguments.texts("sets", sets), "_")
         reading, roles = _take(ReadOptions, given), _take(Roles, given)
@@ -107,7 +105,10 @@ class Source:
     def open(self, layout: Layout | None) -> Iterator["Feed"]:
         known = [column.name for column in layout.given] if layout else []
         sets = (layout.separators if layout else {}) | self.roles.sets
-        opening = formats.read(self.rows, self.options, known=known, sets=sets)
+        options = self.options
+        if isinstance(self.rows, Upload):
+            options = replace(options, format=options.format or formats.format_of(self.name))
+        opening = formats.read(self.rows, options, known=known, sets=sets)
         with ExitStack() as stack:
             with self.blamed():
                 reading = stack.enter_context(opening)
@@ -138,6 +139,7 @@ class Feed:
         self.batches = chain([first], batches)
 
     def _read(self) -> Iterator[Batch]:
+        # A server puts its limit on the file or pipe that it hands over.
         most = getattr(self.source.rows, "most_rows", None) if self.source.is_bytes else None
         rows = 0
         with self.source.blamed():

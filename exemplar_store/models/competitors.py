@@ -8,6 +8,7 @@ import numpy as np
 
 from exemplar_store.core.arrays import Bools
 from exemplar_store.core.errors import ModelError, unknown
+from exemplar_store.core.limits import VALUE_CHARACTERS
 from exemplar_store.models.options import unquoted
 
 _PART = re.compile(r"(\s*!|)(\s*`(?:[^`]|``)+`\s*|[^|`]+)")
@@ -45,4 +46,7 @@ def _named(pattern: str, outcomes: Sequence[str]) -> Bools:
     # A quoted name, or one that is an outcome as it stands, is no pattern.
     if (name := unquoted(pattern)) != pattern or name in outcomes:
         return np.array([outcome == name for outcome in outcomes])
+    # Reading a pattern can take the square of its length.
+    if len(pattern) > VALUE_CHARACTERS:
+        raise ModelError(f"A pattern in competitors= has at most {VALUE_CHARACTERS} characters.")
     return np.array([fnmatchcase(outcome, pattern) for outcome in outcomes])

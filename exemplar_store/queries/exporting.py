@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import singledispatch
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def _page(view: View, page: Condition, derived: bool) -> Batch:
 
 @singledispatch
 def export(
-    access: Access,
+    access: Any,
     target: BinaryIO,
     format: str,
     counts: str | None,

@@ -1,9 +1,9 @@
 """Requests to one server, with its failures and notices turned back into the library's own."""
 
 import ssl
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from itertools import count
+from functools import partial
 from time import sleep
 from typing import IO, Any
 
@@ -80,37 +80,38 @@ class Link:
     ) -> Iterator[httpx.Response]:
         """A successful response. Only a `repeatable` request is sent again if no answer comes."""
         headers = {b"idempotency-key": key.encode()} if key else {}
+        request = partial(self._client.build_request, method, url, content=body, headers=headers)
         try:
-            for attempt in count(1):
-                if not isinstance(body, bytes):
-                    body.seek(0)
-                request = self._client.build_request(method, url, content=body, headers=headers)
-                if response := self._attempt(request, repeatable and attempt < _ATTEMPTS, attempt):
-                    break
-                sleep(min(0.1 * attempt**2, 2))
-            with closing(response):
+            with closing(self._send(request, body, repeatable)) as response:
                 if response.status_code != httpx.codes.OK:
                     self.read(response.status_code, response.read())
                 yield response
         except httpx.HTTPError as error:
-            # An earlier attempt may have arrived.
-            unsent = attempt == 1 and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
-            raise (self.unreachable if unsent else self.unanswered)(error) from None
+            raise self.unanswered(error) from None
 
-    def _attempt(self, request: httpx.Request, again: bool, attempt: int) -> httpx.Response | None:
-        """None asks for another attempt."""
-        try:
-            response = self._client.send(request, stream=True)
-        except (httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError):
-            if again:
-                return None
-            raise
-        # A busy server has done nothing.
-        busy = response.status_code == _BUSY and attempt < _BUSY_ATTEMPTS
-        if busy or (again and response.status_code in _UNAVAILABLE):
-            response.close()
-            return None
-        return response
+    def _send(
+        self, request: Callable[[], httpx.Request], body: bytes | IO[bytes], repeatable: bool
+    ) -> httpx.Response:
+        attempt = 1
+        while True:
+            again = repeatable and attempt < _ATTEMPTS
+            if not isinstance(body, bytes):
+                body.seek(0)
+            try:
+                response = self._client.send(request(), stream=True)
+            except httpx.TransportError as error:
+                if attempt == 1 and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+                    raise self.unreachable(error) from None
+                if not again:
+                    raise
+            else:
+                # A busy server has done nothing.
+                busy = response.status_code == _BUSY and attempt < _BUSY_ATTEMPTS
+                if not (busy or (again and response.status_code in _UNAVAILABLE)):
+                    return response
+                response.close()
+            sleep(min(0.1 * attempt**2, 2))
+            attempt += 1
 
     def read(self, status: int, content: bytes) -> Json:
         """Take a reply, or a line of one, apart. Its notices are given and its error is raised."""
@@ -124,7 +125,7 @@ class Link:
             notices.warning("%s", notice)
         match found:
             case {"error": {"type": str(kind), "message": str(message)}}:
-                raise _error(kind, message)
+                raise UnansweredError(message) if status in _UNAVAILABLE else _error(kind, message)
         if status != httpx.codes.OK:
             raise self._foreign(status)
         return found

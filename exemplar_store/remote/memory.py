@@ -25,6 +25,7 @@ from exemplar_store.remote.link import Json
 from exemplar_store.remote.results import ReceivedPredictions
 from exemplar_store.remote.routes import Routes
 
+_LARGE_FILE_BYTES = 2**23
 _QUESTION = ("model", "explain", "engine", "top", "as_of")
 
 
@@ -94,12 +95,14 @@ class RemoteMemory(Memory):
         options["model"], source = model, Source(items)
         if source.is_endless and not source.is_bytes:
             items = list(packing.dicts(items))
-        if source.is_endless and source.is_bytes:
+        path = source.path
+        large = path and path.is_file() and path.stat().st_size > _LARGE_FILE_BYTES
+        if large or (source.is_endless and source.is_bytes):
             return self._at_one_revision(items, options)
         try:
             reply = self._routes.post("classify", options | {"items": items, "details": True})
         except LimitError:
-            if options.get("explain"):
+            if options.get("explain") or (isinstance(items, list) and len(items) == 1):
                 raise
             return self._at_one_revision(items, options)
         return ReceivedPredictions([reply])
@@ -137,7 +140,8 @@ class RemoteMemory(Memory):
 
     def info(self, *, as_of: int | None = None) -> Info:
         found = self._routes.get("", as_of=arguments.whole_or_none("as_of", as_of))
-        return Info(**found | {"columns": [ColumnInfo(**column) for column in found["columns"]]})
+        found["columns"] = [ColumnInfo(**column) for column in found["columns"]]
+        return Info(**found)
 
     def log(self) -> list[Revision]:
         return [Revision(**revision) for revision in self._routes.get("log")["revisions"]]
@@ -177,7 +181,7 @@ class RemoteMemory(Memory):
         packed = packing.pack(Source.of(items, **reading), self._routes.separators)
         format = packed.options["input_format"]
         if packed.empty or not is_text(format):
-            whole = [] if packed.empty else BytesIO(b"".join(packed.pieces))
+            whole: Any = [] if packed.empty else BytesIO(b"".join(packed.pieces))
             given = question | packed.options | {"items": whole, "details": True}
             yield self._routes.post("classify", given)
             return

@@ -1,7 +1,10 @@
 """The shapes of replies, for the OpenAPI description. No reply is built from them."""
 
-from dataclasses import fields
-from typing import Any, get_type_hints
+from dataclasses import fields, is_dataclass
+from functools import cache, reduce
+from operator import or_
+from types import UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, create_model
 
@@ -12,16 +15,25 @@ from exemplar_store.queries import predictions
 from exemplar_store.queries.describing import Info
 
 
-def shape(result: type, title: str = "", /, **changes: Any) -> type[BaseModel]:
-    """A dataclass as its JSON has it. A change is a type and a default, or None to drop a field."""
+def shape(result: Any, title: str = "", /, **changes: Any) -> type[BaseModel]:
+    """A result as `to_dict` gives it. A change is a type and a default, or None to drop a field."""
     hints = get_type_hints(result)
-    own = {
-        field.name.rstrip("_"): (hints[field.name], ...)
-        for field in fields(result)
-        if field.metadata.get("json", True)
-    }
+    names = getattr(result, "_fields", None) or [
+        field.name for field in fields(result) if field.metadata.get("json", True)
+    ]
+    own = {name.rstrip("_"): (_plain(hints[name]), ...) for name in names if name not in changes}
     kept: dict[str, Any] = {name: kind for name, kind in (own | changes).items() if kind}
     return create_model(title or result.__name__, **kept)
+
+
+@cache
+def _plain(hint: Any) -> Any:
+    """Pydantic would describe a named tuple as an array."""
+    if is_dataclass(hint) or hasattr(hint, "_fields"):
+        return shape(hint)
+    if not (parts := tuple(map(_plain, get_args(hint)))):
+        return hint
+    return reduce(or_, parts) if get_origin(hint) in (Union, UnionType) else get_origin(hint)[parts]
 
 
 class Fault(BaseModel):

@@ -3,7 +3,11 @@
 import base64
 import gzip
 import json
+import os
+import re
+import shutil
 import socket
+import subprocess
 from dataclasses import fields
 from pathlib import Path
 
@@ -105,6 +109,14 @@ def test_a_file_name_is_only_a_name(client, tmp_path):
     assert path.read_bytes() == CSV
 
 
+def test_the_name_of_an_attached_file_tells_its_format(served):
+    test = attached(b'{"gender": "F", "plural": "en"}', "test.jsonl")
+    result = served.client.post(f"{M}/evaluate", json={"test": test}).json()
+    assert (result["protocol"], result["n"]) == ("test on test.jsonl", 1)
+    response = served.client.post(f"{M}/classify", json={"items": test, "encoding": "\0"})
+    assert refusal(response) == (422, "InputError")
+
+
 @pytest.mark.parametrize(
     "model", ["ib1:features=__import__('os').getpid()", "ndl:features=I(gender)", "os.system"]
 )
@@ -204,3 +216,20 @@ def test_a_stream_that_breaks_off_keeps_its_whole_lines_only(server, store):
 def test_a_format_that_is_read_whole_is_no_stream(served):
     response = served.client.post(f"{M}/classify/stream?input_format=parquet", content=b"PAR1")
     assert "no stream" in response.json()["error"]["message"]
+
+
+def test_the_manual_runs_and_names_every_route(server, store, tmp_path):
+    text = (Path(__file__).parents[2] / "docs" / "http.md").read_text(encoding="utf-8")
+    text = text.replace("http://127.0.0.1:8000", server.url)
+    shell, python = (
+        "".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
+        for language in ("sh", "python")
+    )
+    for path in server.app.openapi()["paths"]:
+        if path.startswith("/memories"):
+            assert path.replace("/memories/{name}", "…") + "`" in text
+    if not shutil.which("curl"):
+        pytest.skip("curl is not installed")
+    subprocess.run(["sh", "-ec", shell], cwd=tmp_path, env={"PATH": os.environ["PATH"]}, check=True)
+    exec(python, {})
+    assert [row["word"] for row in store["nouns"].rows()][1:] == ["Hund", "Auto", "Kino", "Sofa"]

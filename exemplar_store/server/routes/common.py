@@ -102,4 +102,4 @@ def listed(records: Iterable[Any]) -> orjson.Fragment:
                 f"The reply would pass {REPLY_BYTES // MEGABYTE} MB. Ask for fewer items or "
                 "outcomes, or for no explanations."
             )
-    return orjson.Fragment(b"[%b]" % array[1:])
+    return orjson.Fragment(b"".join([b"[", memoryview(array)[1:], b"]"]))

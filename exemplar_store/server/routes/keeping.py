@@ -1,6 +1,7 @@
 """The routes that list, create, look into, change and drop memories."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from tempfile import TemporaryFile
 from typing import IO, Annotated, Any
 from urllib.parse import quote
@@ -8,6 +9,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from exemplar_store.core.errors import NoMemoryError
 from exemplar_store.intake.editing import Choice
 from exemplar_store.intake.receipts import Receipt
 from exemplar_store.queries import browsing
@@ -33,7 +35,11 @@ async def memories(request: Request) -> Response:
     service = service_of(request)
 
     def work() -> dict[str, Any]:
-        found = [service.memory(name).info() for name in service.store]
+        found = []
+        for name in service.store:
+            # It may have been dropped meanwhile.
+            with suppress(NoMemoryError):
+                found.append(service.memory(name).info())
         return {"memories": found, "writable": service.may_write(request)}
 
     return await answer(request, work, quick=True)
