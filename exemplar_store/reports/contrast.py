@@ -120,7 +120,8 @@ def contrast(found: Sequence[Weights]) -> Contrast:
     if kinds == {FeatureWeights}:
         return FeatureContrast(*origin, [dict(map(tuple, each.rows())) for each in found])
     if kinds == {CueWeights}:
-        return CueContrast(*origin, *_shared(cast(Sequence[CueWeights], found)))
+        cues, outcomes, weights, left_out = _shared(cast(Sequence[CueWeights], found))
+        return CueContrast(*origin, cues, outcomes, weights, left_out)
     raise InputError(
         "Only weights of one kind stand side by side. Name models that all weigh features, as "
         "ib1 does, or that all weigh cues, as ndl does."
