@@ -48,7 +48,7 @@ class Result:
     ours: float
     against: str
     other: float
-    target: float
+    target: float | None
     at_most: bool = False
     megabytes: float | None = None
     megabyte_limit: float | None = None
@@ -60,7 +60,8 @@ class Result:
 
     @property
     def met(self):
-        fast = self.ratio <= self.target if self.at_most else self.ratio >= self.target
+        target = self.ratio if self.target is None else self.target
+        fast = self.ratio <= target if self.at_most else self.ratio >= target
         small = self.megabyte_limit is None or self.megabytes <= self.megabyte_limit
         return fast and small and (self.agreement is None or self.agreement >= 0.999)
 

@@ -13,9 +13,10 @@ import growth
 import memory_based
 import models
 import reading
+import serving
 from bench import Bench
 
-GROUPS = (models, memory_based, analogical, discriminative, reading, growth)
+GROUPS = (models, memory_based, analogical, discriminative, serving, reading, growth)
 BENCHMARKS = {work.__name__: work for group in GROUPS for work in group.BENCHMARKS}
 
 
@@ -28,10 +29,10 @@ def row(result):
         f"{result.ours:.3g} s",
         f"{result.against}: {result.other:.3g} s",
         f"{result.ratio:.3g}× {kind}",
-        f"{sign} {result.target}",
+        f"{sign} {result.target}" if result.target else "",
         f"{result.megabytes:.0f} MB{limit}" if result.megabytes else "",
         "" if result.agreement is None else f"{result.agreement:.2%}",
-        "yes" if result.met else "**no**",
+        ("yes" if result.target else "") if result.met else "**no**",
     ]
     return f"| {' | '.join(cells)} |"
 

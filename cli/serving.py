@@ -50,6 +50,12 @@ def serve(
     ] = None,
     timbl_protocol: Annotated[Protocol | None, typer.Option(help="By default line.")] = None,
     timbl_model: Annotated[str | None, typer.Option(metavar="SPEC", help="By default ib1.")] = None,
+    timbl_flags: Annotated[
+        str | None, typer.Option(metavar="FLAGS", help="Set on every connection, as '+vdb -k3'.")
+    ] = None,
+    timbl_base: Annotated[
+        str | None, typer.Option(metavar="MEMORY", help="Serve this one, as timblserver -f does.")
+    ] = None,
     timbl_without_token: Annotated[
         bool, typer.Option("--timbl-without-token", help="Open that port though tokens are set.")
     ] = False,
@@ -63,8 +69,10 @@ def serve(
     timbl = None
     if timbl_port is not None:
         protocol, model = str(timbl_protocol or Timbl.protocol), timbl_model or Timbl.model
-        timbl = Timbl(timbl_port, protocol, model, timbl_without_token)
-    elif timbl_protocol or timbl_model is not None or timbl_without_token:
+        timbl = Timbl(
+            timbl_port, protocol, model, timbl_flags or "", timbl_base, timbl_without_token
+        )
+    elif timbl_protocol or timbl_model or timbl_flags or timbl_base or timbl_without_token:
         raise InputError("The options for TiMBL's clients need a port. Give --timbl-port too.")
     settings = Settings(
         run.database or os.environ.get("EXEMPLAR_DB") or DEFAULT_DATABASE,
@@ -93,6 +101,7 @@ def _check(settings: Settings) -> None:
     """Say now what would otherwise show only in the first request."""
     from exemplar_store.models.spec import MODELS
     from exemplar_store.stores import Store
+    from exemplar_store.timbl.sessions import settable
 
     with Store(settings.database) as store:
         try:
@@ -102,9 +111,11 @@ def _check(settings: Settings) -> None:
             if store._database.path:
                 raise
             notices.warning("%s Until it answers, requests fail.", error)
-    # The rest of a spec can be judged only against a memory, which may be yet to come.
-    if settings.timbl and (name := settings.timbl.model.partition(":")[0].lower()) not in MODELS:
-        raise InputError(unknown("model", name, MODELS))
+    if timbl := settings.timbl:
+        settable(timbl.flags)
+        # The rest of a spec can be judged only against a memory, which may be yet to come.
+        if (name := timbl.model.partition(":")[0].lower()) not in MODELS:
+            raise InputError(unknown("model", name, MODELS))
     if not is_loopback(settings.host):
         notices.warning("HTTP is not encrypted. Across a network, put a TLS proxy in front.")
     if any(len(token) < _SHORT_TOKEN for token in settings.tokens):

@@ -60,6 +60,11 @@ class Access:
         if writer.outgrew_statistics:
             self.database.refresh_statistics()
 
+    @property
+    def last_layout(self) -> Layout | None:
+        """The layout when this process last looked, if it has."""
+        return self._head.layout if self._head else None
+
     def layout(self) -> Layout | None:
         """The present layout, or None if there is no such memory yet."""
         with suppress(NoMemoryError), self.reading() as view:

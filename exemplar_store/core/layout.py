@@ -47,6 +47,14 @@ class Layout:
     """The columns of the base and of its inflected form, if the outcome is their difference."""
     window: str | None = None
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Kept, since every request looks its spec up by layout. Ids hash alike in any process."""
+        return hash(tuple(column.id for column in self.columns))
+
     def having(self, *roles: Role) -> tuple[Column, ...]:
         return tuple(column for column in self.columns if column.role in roles)
 

@@ -37,14 +37,15 @@ class Verdicts(NamedTuple):
     probabilities: Floats
     best: Bools
     """Which of the scores are their item's highest."""
+    draws: Floats | None = None
+    """The random number of each item, where winners are drawn by the probabilities."""
 
     def take(self, items: Ints) -> "Verdicts":
         outcomes = self.scores.outcomes
         places = spans(outcomes.offsets[items], outcomes.lengths[items])
         each = (self.winners[items], self.tied[items], self.fallback[items])
-        return Verdicts(
-            *each, self.scores.take(items), self.probabilities[places], self.best[places]
-        )
+        by_score = self.scores.take(items), self.probabilities[places], self.best[places]
+        return Verdicts(*each, *by_score, None if self.draws is None else self.draws[items])
 
 
 @dataclass(frozen=True)
@@ -225,6 +226,7 @@ class Classifier(ABC):
             scores=scores,
             probabilities=probabilities,
             best=best,
+            draws=draws if self.selection == "random" else None,
         )
 
     def _contenders(self, scores: Scores, removed: int, blind: Bools) -> Scores:

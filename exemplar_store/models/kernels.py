@@ -108,7 +108,7 @@ def _start() -> None:
 
 
 def enlist(share: int, *over: Event) -> None:
-    """Give this thread a share of the cores, and the events that end its job."""
+    """Give this thread a share of the cores, or with 0 all, and the events that end its job."""
     _worker.cores, _worker.over = share, over
 
 

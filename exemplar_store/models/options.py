@@ -43,6 +43,8 @@ class Definition(NamedTuple):
     interactions: bool = False
     complete: Callable[[Mapping[str, str], Sequence[Column]], Mapping[str, str]] | None = None
     """From the options and features of a spec to all the options that those imply."""
+    slow: Callable[["Spec"], bool] = lambda spec: False
+    """Whether one item can take long, as it does where a model is first trained on the memory."""
 
 
 def choice(*names: str) -> Option:

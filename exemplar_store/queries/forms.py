@@ -1,8 +1,9 @@
 """From predicted changes to the forms that they give a word."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
+from itertools import accumulate, islice
 
 import numpy as np
 
@@ -37,7 +38,10 @@ def add_forms(
     offsets, outcomes = verdicts.scores.outcomes.keep(possible)
     pairs = zip(vocabulary.names(outcomes), verdicts.probabilities[possible].tolist(), strict=True)
     sizes = np.diff(offsets).tolist()
-    for record, base, item, size in zip(records, bases, items.tolist(), sizes, strict=True):
+    draws = [None] * len(sizes) if verdicts.draws is None else verdicts.draws.tolist()
+    for record, base, item, size, draw in zip(
+        records, bases, items.tolist(), sizes, draws, strict=True
+    ):
         probabilities = dict(islice(pairs, size))
         if not base or base in layout[layout.inflect[0]].missing:
             continue
@@ -52,6 +56,15 @@ def add_forms(
             record["form_fallback"] = True
         record["forms"] = {form: share / total for form, share in shares.most_common()}
         record["form"] = next(iter(record["forms"]))
+        if draw is not None and not record.get("fallback"):
+            drawn = inflect(base, record["predicted"], segmentation)
+            record["form"] = _redrawn(record["forms"], draw) if drawn is None else drawn
+
+
+def _redrawn(forms: dict[str, float], draw: float) -> str:
+    """For a drawn outcome that does not apply. Its low bits played no part in that draw."""
+    bounds = list(accumulate(forms.values()))
+    return list(forms)[bisect(bounds, draw * 2**32 % 1 * bounds[-1], hi=len(bounds) - 1)]
 
 
 def _commonest(decisions: Decisions, item: int) -> Ints:

@@ -64,8 +64,9 @@ def snapshot_for(access: Access, view: View, spec: Spec, items: int) -> Snapshot
             view, key, lambda: Snapshot.of_exemplars(exemplars_for(access, view, spec), counts)
         )
 
+    searches = spec.definition.scores in ("votes", "pointers")
     # Rescorla-Wagner's kernel runs over the memory, however few the items are.
-    uses_kernels = spec.name == "rw" or (spec.definition.scores != "activation" and items > 1_000)
+    uses_kernels = spec.name == "rw" or (searches and items > 1_000)
     return while_loading(load, uses_kernels and view.head.next_pattern > 5_000)
 
 

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from queue import SimpleQueue
-from threading import Thread
+from threading import Event, Thread
 from typing import Any, Generic, TypeVar
 
 from exemplar_store.core import progress
 from exemplar_store.core.errors import ExemplarError, LimitError
+from exemplar_store.models.kernels import enlist
 from exemplar_store.server.failures import BusyError
 from exemplar_store.store.database import while_waiting
 
@@ -29,11 +30,13 @@ class Work(Generic[T]):
         self.task: str | None = None
         self.share: float | None = None
         self._function, self._context = function, copy_context()
+        self._over = Event()
 
     def stop(self, error: ExemplarError) -> None:
         # The thread sets `started` and then looks at `stopped`, so one of us sees the other.
         self.stopped = self.stopped or error
         if not (self.awaited and self.started):
+            self._over.set()
             self.settle(None, error)
 
     def settle(self, value: Any, error: BaseException | None) -> None:
@@ -53,6 +56,7 @@ class Work(Generic[T]):
         self._check()
         progress.reporter.set(self._reporting)
         while_waiting.set(self._check)
+        enlist(0, self._over)
         return self._function()
 
     def _check(self) -> None:

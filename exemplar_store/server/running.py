@@ -117,7 +117,7 @@ def _timbl_port(service: Service, listener: socket.socket | None) -> AbstractCon
     from exemplar_store.server.timbl import listening
     from exemplar_store.timbl.sessions import Bases
 
-    bases = Bases(service.memory, lambda: list(service.store), timbl.model)
+    bases = Bases(service.memory, lambda: list(service.store), timbl.model, timbl.flags, timbl.base)
     return listening(listener, bases, timbl.protocol)
 
 

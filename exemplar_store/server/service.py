@@ -75,7 +75,7 @@ class Service:
 
     async def add(self, name: str, rows: Sequence[Mapping[str, Any]], key: str | None) -> Receipt:
         """As `Memory.add(rows, batch_key=key)`, sharing a commit with simultaneous calls."""
-        return await self._commits.add(self.memory(name)._access, Addition(rows, key))
+        return await self._commits.add(self.memory(name).access, Addition(rows, key))
 
     def may_write(self, request: Request) -> bool:
         return current.get().trusted and not self.settings.read_only

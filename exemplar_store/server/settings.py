@@ -40,6 +40,8 @@ class Timbl:
     port: int
     protocol: str = "line"
     model: str = "ib1"
+    flags: str = ""
+    base: str | None = None
     without_token: bool = False
 
 

@@ -171,3 +171,16 @@ def test_any_variant_form_is_correct(store):
     result = verbs(store, VERBS).evaluate(test=test)
     assert [p.form for p in result.predictions] == ["clang", "clang", "brang"]
     assert result.correct == 2
+
+
+def test_a_drawn_outcome_gives_the_form(store):
+    rows = [{"base": f"{c}at", "form": f"{c}at{ending}"} for c in "bc" for ending in "ssn"]
+    rows += [{"base": "go", "form": "went"}] * 6
+    memory = store.ingest("m", rows, derive="base:prefix=3", inflect="base:form")
+    stems = [f"{a}{b}{c}" for a in "dfhjklm" for b in "aeiou" for c in "prtvxzklm"]
+    found = memory.classify([{"base": stem} for stem in stems], "chance")
+    endings = [p.form.removeprefix(stem) for p, stem in zip(found, stems, strict=True)]
+    drawn = [(p.predicted, ending) for p, ending in zip(found, endings, strict=True)]
+    assert {pair for pair in drawn if pair[0].startswith("+")} == {("+s", "s"), ("+n", "n")}
+    # Where the drawn change does not apply, the forms that do are drawn from.
+    assert endings.count("s") / len(endings) == pytest.approx(found[0].forms["daps"], abs=0.08)

@@ -29,5 +29,6 @@ MODELS = {
         },
         "pointers",
         _need,
+        slow=lambda spec: len(spec.features) > 16,
     ),
 }

@@ -48,6 +48,7 @@ def _fitted(classifier: str, scores: str, **options: Option) -> Definition:
         lambda spec: Need.PATTERNS,
         interactions=True,
         complete=_complete,
+        slow=lambda spec: True,
     )
 
 

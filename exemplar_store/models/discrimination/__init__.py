@@ -67,5 +67,6 @@ MODELS = {
         lambda spec: False,
         interactions=True,
         complete=complete,
+        slow=lambda spec: True,
     ),
 }

@@ -48,6 +48,7 @@ MODELS = {
         lambda spec: Need.EXEMPLARS,
         holds_out=lambda spec: False,
         complete=complete,
+        slow=lambda spec: True,
     ),
     "gcm": Definition(
         "mbl.gcm.GCM",

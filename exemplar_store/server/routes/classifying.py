@@ -1,9 +1,14 @@
 """The route that most requests take."""
 
+from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
+from exemplar_store.core.errors import ExemplarError
+from exemplar_store.core.layout import Layout
+from exemplar_store.models.spec import parse_spec
+from exemplar_store.queries.classifying import Classifying
 from exemplar_store.queries.predictions import Predictions
 from exemplar_store.server import replies
 from exemplar_store.server.routes.common import (
@@ -20,23 +25,42 @@ from exemplar_store.server.schemas import Classify
 
 router = APIRouter()
 
-# These go through the whole memory before their first answer, which must be open to cancelling.
-_TRAINED = ("rw", "ib2", "logistic", "mixed", "svm", "forest", "mlp")
+_PLAIN = {"model", "items"}
 
 
 @router.post(f"{MEMORY}/classify", **described(replies.Classified, Classify))
 async def classify(request: Request) -> Response:
     """Predict the outcomes of items, all from one revision."""
-    memory, limits = memory_of(request), service_of(request).limits
+    memory, service = memory_of(request), service_of(request)
     body = await body_of(request, Classify)
 
+    few = isinstance(body.items, list) and len(body.items) <= service.limits.quick_items
+    query = Classifying(memory.access, "ib1" if body.model is None else body.model)
+
     def work() -> dict[str, Any]:
-        with keywords(body, limits, body.explain) as options:
+        with keywords(body, service.limits, body.explain) as options:
             details = options.pop("details", False)
             return classified(memory.classify(**options), details)
 
-    few = isinstance(body.items, list) and len(body.items) <= limits.quick_items
-    return await answer(request, work, few and not (body.model or "").startswith(_TRAINED))
+    def single() -> dict[str, Any]:
+        if (warm := query.warm()) and (record := warm.at_once(body.items[0], None)):
+            revision, model = warm.head.revision.revision, str(warm.classifier.spec)
+            return {"revision": revision, "model": model, "predictions": [record]}
+        return work()
+
+    plain = few and body.model_fields_set <= _PLAIN and list(map(type, body.items)) == [dict]
+    layout = memory.access.last_layout or await service.quick(memory.access.layout)
+    quick = few and not _may_be_slow(query.model, layout)
+    return await answer(request, single if plain else work, quick)
+
+
+def _may_be_slow(model: str, layout: Layout | None) -> bool:
+    """The layout may be out of date, so any fault is left for the work itself to find."""
+    with suppress(ExemplarError):
+        if layout:
+            spec = parse_spec(model, layout)
+            return spec.definition.slow(spec)
+    return False
 
 
 def classified(found: Predictions, details: bool) -> dict[str, Any]:
