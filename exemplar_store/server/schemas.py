@@ -166,6 +166,7 @@ class Wug(AsOf, Reading):
     models: Models | None = None
     rating: str | None = None
     candidate: str | None = None
+    item: str | None = None
     by: str | None = None
 
 

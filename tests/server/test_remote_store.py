@@ -1,10 +1,14 @@
 """What only a remote store meets: tokens, limits, and a network that fails."""
 
+import asyncio
 import io
+import shutil
+import ssl
+import subprocess
 import sys
 import threading
 import traceback
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from inspect import getmembers, isfunction
 
@@ -147,6 +151,44 @@ def test_the_token_comes_from_the_argument_or_the_environment(serve, monkeypatch
         assert SECRET not in f"{remote!r} {remote['m']!r}"
     with pytest.raises(InputError, match="is for a server"):
         exemplar_store.open("exemplars.db", token=SECRET)
+
+
+def test_streams_through_a_tls_proxy(server, tmp_path, monkeypatch):
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not installed")
+    command = (
+        "openssl req -x509 -newkey ed25519 -nodes -keyout key.pem -out certificate.pem "
+        "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    )
+    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "certificate.pem", tmp_path / "key.pem")
+
+    def use(url):
+        with exemplar_store.open(url) as remote, pytest.raises(StorageError, match="certificate"):
+            remote.names()
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate.pem"))
+        with exemplar_store.open(url) as remote:
+            memory = remote.ingest("m", iter(PAIRS))
+            return [memory.classify(io.BytesIO(b"a\ny\n")).predicted for _ in range(20)]
+
+    async def pour(reader, writer):
+        with closing(writer), suppress(OSError):
+            while piece := await reader.read(2**16):
+                writer.write(piece)
+
+    async def relay(reader, writer):
+        reply, request = await asyncio.open_connection("127.0.0.1", server.port)
+        await asyncio.gather(pour(reader, request), pour(reply, writer))
+
+    async def proxied():
+        async with await asyncio.start_server(relay, "127.0.0.1", 0, ssl=tls) as proxy:
+            url = f"https://127.0.0.1:{proxy.sockets[0].getsockname()[1]}"
+            answers = await asyncio.to_thread(use, url)
+            await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
+            return answers
+
+    assert asyncio.run(proxied()) == [["q"]] * 20
 
 
 def test_no_proxy_or_redirect_gets_the_token(between, monkeypatch):

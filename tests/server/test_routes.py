@@ -9,6 +9,7 @@ import shutil
 import socket
 import subprocess
 from dataclasses import fields
+from inspect import signature
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,7 @@ from exemplar_store.remote.packing import ROWS
 from exemplar_store.server import schemas
 from exemplar_store.server.routes.studying import STUDIES
 from exemplar_store.server.settings import Limits
+from exemplar_store.studies import comparing, curves, evaluating, importance, tuning, wugs
 from exemplar_store.studies.protocol import Protocol
 
 LINES = Path(exemplar_store.example("german_plural.csv")).read_bytes().splitlines(keepends=True)
@@ -67,6 +69,16 @@ def test_python_the_command_and_http_agree(served, exemplar, model):
 def test_the_schemas_have_every_option_of_the_library_and_mark_all_rows():
     library = {field.name for kind in (Roles, ReadOptions, Protocol) for field in fields(kind)}
     assert library - {"format"} <= schemas.Study.model_fields.keys()
+    modules = (evaluating, comparing, wugs, curves, tuning, importance)
+    calls = {
+        kind: getattr(module, name)
+        for module, (name, (kind, _)) in zip(modules, STUDIES.items(), strict=True)
+    }
+    for name in ("Classify", "Score", "Weights", "Trace", "Forget", "Correct", "Alter", "Export"):
+        calls[getattr(schemas, name)] = getattr(exemplar_store.Memory, name.lower())
+    for kind, call in calls.items():
+        lacking = signature(call).parameters.keys() - kind.model_fields.keys()
+        assert lacking <= {"self", "access", "options", "roles", "cluster", "save", "target"}, kind
     kinds = [schemas.Classify, schemas.Score, *(kind for kind, _ in STUDIES.values())]
     marked = {
         n for kind in kinds for n, f in kind.model_fields.items() if schemas.ROWS in f.metadata

@@ -23,6 +23,9 @@ class _Router(APIRouter):
         return super().matches(scope)
 
 
-router = _Router(responses={"4XX": {"model": Failure}, "503": {"model": Failure}})
+# What is no readable HTTP, such as a URL past its limit, is refused in plain text.
+_REFUSED = {"model": Failure, "content": {"text/plain": {}}}
+
+router = _Router(responses={"4XX": _REFUSED, "503": {"model": Failure}})
 for module in (classifying, adding, streaming, keeping, asking, studying):
     router.include_router(module.router)
