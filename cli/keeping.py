@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -47,7 +48,7 @@ def info(
     if as_of is not None:
         raise InputError("Each memory has its own revisions. Name one to use --as-of.")
     every = [run.store.memory(name).info() for name in run.store.names()]
-    rows = [[i.name, f"{i.exemplars:,}", str(i.revision), i.time] for i in every]
+    rows = [[i.name, f"{i.exemplars:,}", str(i.revision), _to_the_second(i.time)] for i in every]
     records = list(map(asdict, every))
     header = ["memory", "exemplars", "revision", "written"]
     run.output.show({"memories": records}, lambda: table(header, rows, "<>>"), records)
@@ -68,7 +69,7 @@ def log(run: Run, memory: MemoryName) -> None:
             *(f"{r[name]:,}" if isinstance(r[name], int) else r[name] or "" for name in _LOGGED),
             dim("purged" * r["purged"]),
         ]
-        for r in records
+        for r in (record | {"time": _to_the_second(record["time"])} for record in records)
     )
     whole = {"name": memory, "revisions": records}
     run.output.show(whole, lambda: table([*_LOGGED, ""], rows, "><<<>>>>"), records)
@@ -182,7 +183,7 @@ def _info(found: "Info") -> Iterator[str]:
     yield line(
         bold(found.name),
         f" holds {plural(found.exemplars, 'exemplar')}{tokens}",
-        dim(f"  revision {found.revision}, {found.time}"),
+        dim(f"  revision {found.revision}, {_to_the_second(found.time)}"),
     )
     yield ""
     columns: list[list[Cell]] = [
@@ -206,3 +207,7 @@ def _info(found: "Info") -> Iterator[str]:
         yield from ["", line(dim("Rules: "), " ".join(found.rules))]
     if not found.stores_cue_pairs:
         yield from ["", "It has too many pairs of cues to store, so NDL counts them when asked."]
+
+
+def _to_the_second(time: str) -> str:
+    return datetime.fromisoformat(time).isoformat(timespec="seconds")

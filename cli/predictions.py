@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from exemplar_store.cli.explanations.parts import number
 from exemplar_store.cli.output import Format, Output
 from exemplar_store.cli.terminal import Cell, bar, bold, dim, line, marked, percent, table
+from exemplar_store.reports.predictions import notes
 
 if TYPE_CHECKING:
     from exemplar_store.queries.predictions import Predictions
@@ -30,31 +31,13 @@ def write_predictions(output: Output, parts: Iterable["Predictions"]) -> None:
             case Format.CSV:
                 if not place:
                     columns = part.outcomes if part.lists_all_outcomes else []
-                output.csv(_csv_rows(part, columns, header=not place))
+                output.csv(islice(part.rows(columns), bool(place), None))
             case Format.TABLE:
                 output.text(chain(_text(part), [footer(part.revision, part.model)]))
 
 
 def footer(revision: int, model: str) -> str:
     return "\n" + line(dim(f"Revision {revision} · {model}"))
-
-
-def _csv_rows(part: "Predictions", outcomes: list[str], header: bool) -> Iterator[list[Any]]:
-    names = ["label", "observed", "predicted"] + ["observed_form", "form"] * part.has_forms
-    if header:
-        each = [f"{kind}:{outcome}" for kind in ("p", "score") for outcome in outcomes]
-        yield [*names, "probability", "notes", *each, "revision", "model"]
-    for record in part.records():
-        probabilities, scores = record["probabilities"], record["scores"]
-        yield [
-            *map(record.get, names),
-            probabilities[record["predicted"]],
-            "; ".join(_notes(record)),
-            *(probabilities.get(outcome, 0) for outcome in outcomes),
-            *(scores.get(outcome, 0) for outcome in outcomes),
-            part.revision,
-            part.model,
-        ]
 
 
 def _text(part: "Predictions") -> Iterator[str]:
@@ -82,7 +65,7 @@ def _listing(records: list[dict[str, Any]]) -> list[str]:
             for name in shown
         ]
         share = record["probabilities"][record["predicted"]]
-        return [*cells, percent(share), dim("; ".join(_notes(record)))]
+        return [*cells, percent(share), dim("; ".join(notes(record)))]
 
     return table([*shown, "probability", ""], map(row, records), "<" * len(shown) + ">")
 
@@ -95,7 +78,7 @@ def detail(record: Record, kind: str, shown: int = _OUTCOMES_SHOWN) -> Iterator[
     if observed := record.get("observed_form", record.get("observed")):
         aside.append(f"observed {observed}")
     yield line(subject, bold(record.get("form", predicted)), dim(f"  {', '.join(aside)}".rstrip()))
-    for note in _notes(record):
+    for note in notes(record):
         yield line(marked(f"{note[0].upper()}{note[1:]}."))
     if len(record.get("forms", ())) > 1:
         forms = list(record["forms"].items())[:_OUTCOMES_SHOWN]
@@ -126,16 +109,3 @@ def detail(record: Record, kind: str, shown: int = _OUTCOMES_SHOWN) -> Iterator[
     if "explanation" in record:
         layout = import_module(f"exemplar_store.cli.explanations.{kind}")
         yield from layout.explanation(record["explanation"], ranked)
-
-
-def _notes(record: Record) -> Iterator[str]:
-    if "tied" in record:
-        yield f"tie among {', '.join(record['tied'])}"
-    if "fallback" in record:
-        yield "no evidence, so the commonest outcome"
-    if "form_fallback" in record:
-        yield "no predicted outcome applies to the word, so the commonest that does"
-    if "missing" in record:
-        yield f"missing: {', '.join(record['missing'])}"
-    if "unseen" in record:
-        yield "unseen: " + ", ".join(f"{name}={text}" for name, text in record["unseen"].items())

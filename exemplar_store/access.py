@@ -23,17 +23,18 @@ class Access:
         self.sql_items = 0
         """How many items SQL has answered, which tells when a snapshot would repay its loading."""
         self.warm: dict[str, Any] = {}
-        """The models that answered last, by spec as it was typed."""
+        """What `queries.warming` keeps, by spec as it was typed."""
         self._head: Head | None = None
-        self._cache = Cache("")
+        self._cache = Cache(None)
 
     @contextmanager
     def reading(self, as_of: int | None = None) -> Iterator[View]:
+        known = self._head
         with self.database.reading() as connection:
-            head = heads.find_head(connection, self.name, as_of, self._head)
+            head = heads.find_head(connection, self.name, as_of, known)
             if head is None:
                 raise heads.no_memory(connection, self.name)
-            self._head = head
+            self._know(head)
             yield View(connection, head)
 
     @contextmanager
@@ -45,8 +46,9 @@ class Access:
             # Only a write that can create the memory may create the database.
             with self.reading():
                 pass
+        known = self._head
         with self.database.writing(self.name) as connection:
-            if head := heads.find_head(connection, self.name, known=self._head):
+            if head := heads.find_head(connection, self.name, known=known):
                 writer = Writer(connection, head)
             elif layout:
                 writer = Writer.create(connection, self.name, layout)
@@ -56,7 +58,7 @@ class Access:
             if not writer.finished:
                 connection.rollback()
                 return
-        self._head = writer.head
+        self._know(writer.head)
         if writer.outgrew_statistics:
             self.database.refresh_statistics()
 
@@ -73,6 +75,13 @@ class Access:
 
     def cache(self, view: View) -> Cache:
         cache = self._cache
-        if cache.epoch != view.head.epoch:
-            cache = self._cache = Cache(view.head.epoch)
+        if cache.lineage != view.head.lineage:
+            cache = self._cache = Cache(view.head.lineage)
         return cache
+
+    def _know(self, head: Head) -> None:
+        """A slow thread's older revision must not hide a newer one that the cache has seen."""
+        known = self._head
+        if known and known.epoch == head.epoch:
+            head = max(head, known, key=lambda each: (each.rewinds, each.latest))
+        self._head = head

@@ -17,6 +17,7 @@ from exemplar_store.core.vocabulary import Items, Vocabulary
 from exemplar_store.models.classifier import Decisions, Json
 from exemplar_store.models.spec import Spec
 from exemplar_store.queries.records import add_gaps, add_verdicts
+from exemplar_store.reports.predictions import Tabular
 
 MANY_OUTCOMES = 200
 _FEW_OUTCOMES = 10
@@ -67,7 +68,7 @@ class Answer(NamedTuple):
     explain: Callable[[int], Json] | None = None
 
 
-class Predictions(Sequence[Prediction]):
+class Predictions(Tabular, Sequence[Prediction]):
     """In input order. Each is put together when it is asked for."""
 
     def __init__(

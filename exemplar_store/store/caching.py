@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from exemplar_store.core.exemplars import Exemplars
 from exemplar_store.core.history import Revision
-from exemplar_store.core.patterns import Counts
+from exemplar_store.core.patterns import Counts, Patterns
 from exemplar_store.core.snapshot import Snapshot
 from exemplar_store.core.vocabulary import Vocabulary
 from exemplar_store.store.sql_evidence import SqlEvidence
@@ -22,10 +22,10 @@ _FEW_COUNTS = 2_000
 
 
 class Cache:
-    """Serves the views of one epoch of one memory, from any thread."""
+    """Serves the views of one lineage of one memory, from any thread."""
 
-    def __init__(self, epoch: str) -> None:
-        self.epoch = epoch
+    def __init__(self, lineage: Hashable) -> None:
+        self.lineage = lineage
         self._lock = RLock()
         self._vocabulary = Vocabulary()
         self._counts: tuple[Revision, Counts] | None = None
@@ -77,7 +77,8 @@ class Cache:
                 return snapshot
             if _leads_to(earlier, revision):
                 changed = view.changed_since(earlier)
-                snapshot = snapshot.advanced(view.vocabulary, self._counts_of(view), changed)
+                counts = self._counts_of(view, {earlier.revision: changed})
+                snapshot = snapshot.advanced(view.vocabulary, counts, changed)
                 break
         else:
             held = view.all_patterns(patterns.c.frequency > 0)
@@ -86,7 +87,8 @@ class Cache:
             self._snapshots.append((revision, snapshot))
         return snapshot
 
-    def _counts_of(self, view: View) -> Counts:
+    def _counts_of(self, view: View, changes: dict[int, Patterns] | None = None) -> Counts:
+        """`changes` has what is known to have changed since some revision."""
         revision = view.head.revision
         if self._counts:
             earlier, counts = self._counts
@@ -94,7 +96,8 @@ class Cache:
                 return counts
             added = revision.last_position - earlier.last_position
             if _leads_to(earlier, revision) and len(counts.cue_outcome.left) > _FEW_COUNTS + added:
-                self._counts = revision, view.counts_after(counts, view.changed_since(earlier))
+                changed = (changes or {}).get(earlier.revision) or view.changed_since(earlier)
+                self._counts = revision, view.counts_after(counts, changed)
                 return self._counts[1]
         self._counts = revision, view.counts()
         return self._counts[1]

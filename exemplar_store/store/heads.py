@@ -13,9 +13,13 @@ from exemplar_store.store.tables import columns, layouts, memories, revisions
 
 _REVISION = [revisions.c[field.name] for field in fields(Revision)]
 _MEMORY = sa.select(memories).where(memories.c.name == sa.bindparam("name"))
-_ONE_REVISION = sa.select(*_REVISION).where(
-    revisions.c.memory == sa.bindparam("memory"), revisions.c.revision == sa.bindparam("revision")
+_SOME_REVISIONS = sa.select(*_REVISION).where(
+    revisions.c.memory == sa.bindparam("memory"),
+    revisions.c.revision.in_(list(map(sa.bindparam, ("asked", "latest", "known")))),
 )
+
+Stamp = tuple[str, int, str]
+"""A memory's epoch, and the number and the time of its latest revision."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Head:
     id: int
     name: str
     epoch: str
-    """Changes whenever what a process has cached of the memory cannot be brought up to date."""
+    """Changes with a write after which nothing that was cached can be brought up to date."""
     latest: int
     next_value: int
     next_pattern: int
@@ -31,6 +35,18 @@ class Head:
     """At least the number of rows in the cue-cue table, or None once it is past its budget."""
     revision: Revision
     layout: Layout
+    latest_time: str = ""
+    rewinds: int = 0
+    """How often this process has found a revision gone, as after restoring an older copy."""
+
+    @property
+    def lineage(self) -> tuple[str, int]:
+        """What is cached under one lineage serves no other."""
+        return self.epoch, self.rewinds
+
+    @property
+    def stamp(self) -> Stamp:
+        return self.epoch, self.latest, self.latest_time
 
     @property
     def is_latest(self) -> bool:
@@ -63,21 +79,22 @@ def check_revision(name: str, number: int, latest: int) -> None:
 def find_head(
     connection: sa.Connection, name: str, as_of: int | None = None, known: Head | None = None
 ) -> Head | None:
-    """Read a memory's state. What has not changed since the `known` one is not read again."""
+    """Read a memory's state. The `known` one must be from before the transaction began."""
     memory = connection.execute(_MEMORY, {"name": name}).first()
     if memory is None:
         return None
     number = memory.revision if as_of is None else as_of
     check_revision(name, number, memory.revision)
+    wanted = {"asked": number, "latest": memory.revision, "known": known.latest if known else 0}
+    rows = connection.execute(_SOME_REVISIONS, {"memory": memory.id, **wanted})
+    found = {row.revision: Revision(**row._asdict()) for row in rows}
+    for lost in {number, memory.revision} - found.keys():
+        raise beyond_repair(name, f"es_revisions has lost revision {lost}")
+    revision, rewinds = found[number], known.rewinds if known else 0
     if known and known.epoch != memory.epoch:
         known = None
-    if known and known.revision.revision == number:
-        revision = known.revision
-    else:
-        row = connection.execute(_ONE_REVISION, {"memory": memory.id, "revision": number}).first()
-        if row is None:
-            raise beyond_repair(name, f"es_revisions has lost revision {number}")
-        revision = Revision(**row._asdict())
+    elif known and (known.latest not in found or found[known.latest].time != known.latest_time):
+        known, rewinds = None, rewinds + 1
     if revision.purged:
         raise InputError(
             f"Revision {number} of {name!r} held rows that have since been purged, so its answers "
@@ -97,6 +114,8 @@ def find_head(
         memory.cue_pairs,
         revision,
         layout,
+        found[memory.revision].time,
+        rewinds,
     )
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from exemplar_store.store.heads import Head
+from exemplar_store.store.heads import Stamp
 
 
 class Watch:
@@ -14,24 +14,27 @@ class Watch:
         self._engine = engine
         self._idle: list[Any] = []
         mark = "?" if engine.name == "sqlite" else "%s"
-        self._query = f"SELECT epoch, revision FROM es_memories WHERE name = {mark}"
+        self._query = (
+            "SELECT m.epoch, m.revision, r.time FROM es_memories m JOIN es_revisions r "
+            f"ON r.memory = m.id AND r.revision = m.revision WHERE m.name = {mark}"
+        )
         sa.event.listen(engine, "engine_disposed", self._close)
 
-    def is_newest(self, head: Head) -> bool:
-        """After any failure the answer is no, and the transaction that follows says why."""
+    def newest(self, name: str) -> Stamp | None:
+        """After any failure it is None, and a transaction will say why."""
         try:
             connection = self._idle.pop()
         except IndexError:
             connection = None
         try:
             connection = connection or self._connect()
-            found = connection.execute(self._query, (head.name,)).fetchall()
+            found = connection.execute(self._query, (name,)).fetchall()
         except self._engine.dialect.loaded_dbapi.Error:
             if connection:
                 connection.close()
-            return False
+            return None
         self._idle.append(connection)
-        return bool(found == [(head.epoch, head.revision.revision)])
+        return found[0] if found else None
 
     def _connect(self) -> Any:
         pooled = self._engine.raw_connection()

@@ -150,7 +150,8 @@ class Writer(View):
 
     def finish(self, origin: Origin) -> Revision:
         self._reindexing.finish()
-        time = datetime.now(UTC).isoformat(timespec="seconds")
+        # Fine enough to tell this revision from one of the same number that a restore has undone.
+        time = datetime.now(UTC).isoformat(timespec="microseconds")
         head = self.head
         revision = replace(head.revision, time=time, **asdict(origin))
         self.connection.execute(revisions.insert(), {"memory": head.id, **vars(revision)})
@@ -163,7 +164,9 @@ class Writer(View):
             "cue_pairs": self.tallies.cue_pairs,
         }
         self.connection.execute(_UPDATE_MEMORY, state)
-        self.head = replace(head, revision=revision, cue_pairs=self.tallies.cue_pairs)
+        self.head = replace(
+            head, revision=revision, latest_time=time, cue_pairs=self.tallies.cue_pairs
+        )
         self.finished = True
         return revision
 

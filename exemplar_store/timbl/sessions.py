@@ -84,7 +84,7 @@ class Session:
         if warm and len(good) == 1 and (record := warm.at_once(good[0], "all")):
             answers = setup.answers([record], warm.outcomes)
         else:
-            predictions = query.all(Source.of(good))
+            predictions = query.all(Source.of(good), warm)
             answers = setup.answers(list(predictions.records()), predictions.outcomes)
         return [next(answers) if isinstance(item, dict) else item for item in items]
 

@@ -1,6 +1,8 @@
 """A warm model answers as a cold one does, and never from an old revision."""
 
 import random
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -81,3 +83,24 @@ def test_another_writer_shows_in_the_next_answer(database, model):
         writer.drop("m")
         with pytest.raises(NoMemoryError):
             answers()
+
+
+@pytest.mark.parametrize("model", ["ib1", "aml", "ndl"])
+@pytest.mark.parametrize("regrown", [0, 1, 2])
+def test_restoring_an_older_copy_shows_in_the_next_answer(store, tmp_path, model, regrown):
+    def copy(source, target):
+        with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+            old.backup(new)
+
+    def scores(memory):
+        return [memory.classify({"a": value}, model).scores for value in "xyzxyz"]
+
+    memory = store.ingest("m", [{"a": "x", "o": "P"}])
+    copy(store.location, tmp_path / "older")
+    memory.add([{"a": "y", "o": "Q"}])
+    undone = scores(memory)
+    copy(tmp_path / "older", store.location)
+    with exemplar_store.open(store.location) as other:
+        for _ in range(regrown):
+            other["m"].add([{"a": "z", "o": "R"}])
+        assert scores(memory) == scores(other["m"]) != undone

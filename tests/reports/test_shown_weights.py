@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from exemplar_store.core.errors import InputError
-from exemplar_store.reports.predictions import Tabular
 
 ROWS = [
     {"a": a, "b": b, "n": n, "y": y}
@@ -79,7 +78,6 @@ def test_trajectories_have_a_frame_and_a_figure(memory):
 
 def test_predictions_have_a_frame_and_a_notebook_table(memory):
     predictions = memory.classify(ROWS * 3, "aml")
-    predictions.__class__ = type("Shown", (type(predictions), Tabular), {})
     frame = predictions.to_frame()
     assert frame["predicted"].tolist() == predictions.predicted
     assert frame["score:x"].tolist() == [each.scores.get("x", 0) for each in predictions]
