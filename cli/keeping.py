@@ -59,7 +59,7 @@ def log(run: Run, memory: MemoryName) -> None:
 
     Example: exemplar log german_plural
     """
-    records = [
+    records: list[dict[str, Any]] = [
         {name: getattr(revision, name) for name in (*_LOGGED, "source_rows", "batch_key")}
         | {"purged": bool(revision.purged)}
         for revision in run.store.memory(memory).log()

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from threading import Event, Lock, local
 from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
@@ -44,6 +45,14 @@ class Kernel(Generic[P, T]):
             if self._compiled is None and Kernel._steps > _INTERPRETED_STEPS:
                 self._compiled = _compile(self.plain, *self._helpers)
         return self._compiled or self.plain
+
+    def bound(self, *arguments: P.args, **none: P.kwargs) -> Callable[[], T] | None:
+        """The call on these arrays, if it is compiled, without numba's look at their types."""
+        if (compiled := self._compiled) is None:
+            return None
+        from numba import typeof
+
+        return partial(compiled.compile(tuple(map(typeof, arguments))), *arguments)  # type: ignore[attr-defined]
 
 
 def kernel(
@@ -128,7 +137,7 @@ def in_chunks(work: Callable[[slice], T], size: int, steps_each: float) -> list[
     length = max(1, int(steps / steps_each))
     chunks = [slice(start, min(start + length, size)) for start in range(0, size, length)]
     over, outer = Event(), getattr(_worker, "over", ())
-    pool = ThreadPoolExecutor(cores(), initializer=enlist, initargs=(1, over, *outer))
+    pool = ThreadPoolExecutor(cores(), initializer=partial(enlist, 1, over, *outer))
     results: list[T] = []
     try:
         with task("Classifying") as advance:

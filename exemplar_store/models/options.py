@@ -78,7 +78,7 @@ def real(default: float | None, least: float = -inf, most: float = inf) -> Optio
 
     def settle(key: str, value: str, layout: Layout) -> str:
         number = (
-            float(value) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value) else inf
+            float(value) if re.fullmatch(r"[-+]?(\d++\.?\d*|\.\d+)([eE][-+]?\d+)?", value) else inf
         )
         if not (isfinite(number) and least <= number <= most):
             bounds = f" from {least:g}" * (least > -inf) + f" up to {most:g}" * (most < inf)

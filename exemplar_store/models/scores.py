@@ -60,14 +60,8 @@ Scorer = Callable[[Ints], Scores]
 """Gives the scores of the items asked for. NDL's are too many to keep for all items."""
 
 
-class Vote(NamedTuple):
-    """The vote on a single item. Outcomes are places in class order."""
-
-    outcomes: list[int]
-    votes: list[float]
-    winner: int
-    distance: float
-
+Vote = tuple[list[int], list[float], int, float]
+"""A single item's outcomes as places in class order, their votes, the winner and its distance."""
 
 Voter = Callable[[Sequence[int]], Vote | None]
 """Takes the value id of each feature, or `NOVEL` where no exemplar holds the value."""

@@ -27,7 +27,7 @@ class Classifying:
     top: int | str | None = None
 
     def all(self, source: Source, warm: Fitted | None = None) -> Predictions:
-        """Answer every item from one revision, which is that of the `warm` model if one is given."""
+        """Answer every item from one revision: that of the `warm` model, if one is given."""
         warm = warm or self.warm()
         with source.open(warm.head.layout if warm else self._layout()) as feed:
             return self._answer(feed, Batch.stack(list(feed.batches)), warm)

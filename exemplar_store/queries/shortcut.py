@@ -4,6 +4,7 @@ Whatever is not plain gets None here, and goes the usual way, which also words t
 """
 
 from collections.abc import Mapping
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -40,43 +41,49 @@ class Shortcut:
             )
             held = dict(zip(vocabulary.names(ids), ids.tolist(), strict=True))
             self._held[column.name] = {t: v for t, v in held.items() if t not in column.missing}
-        self._features = [(f.name, self._held[f.name]) for f in classifier.spec.features]
-        self._read = {name for name, _ in self._features}
+        self._names = [feature.name for feature in classifier.spec.features]
+        self._tables = [self._held[name] for name in self._names]
+        self._read = frozenset(self._names)
 
     def record(self, item: Mapping[Any, Any], most_outcomes: int | None) -> Json | None:
         """As `Predictions.records` has it."""
+        texts = list(map(item.get, self._names, repeat(MISSING)))
         try:
-            values = [held.get(item.get(name, MISSING), NOVEL) for name, held in self._features]
+            values = list(map(dict.get, self._tables, texts, repeat(NOVEL)))
         except TypeError:  # A list, for one.
             return None
-        gaps = NOVEL in values
-        unchecked = item.keys() if gaps else item.keys() - self._read
-        if not all(self._is_plain(name, item[name]) for name in unchecked):
+        record: Json = {}
+        if (gaps := NOVEL in values) or not self._read.issuperset(item):
+            if min(values) == NOVEL or not all(map(self._is_plain, item, item.values())):
+                return None
+            for key, column in (("label", self._layout.label), ("observed", self._layout.outcome)):
+                if column and (text := item.get(column.name)):
+                    record[key] = text
+        if (vote := self._voter(values)) is None:
             return None
-        vote = None if gaps and min(values) == NOVEL else self._voter(values)
-        if vote is None or not 0 < len(vote.votes) <= (most_outcomes or len(vote.votes)):
+        outcomes, votes, winner, distance = vote
+        if not 0 < len(votes) <= (most_outcomes or len(votes)):
             return None
 
-        layout, record = self._layout, dict[str, Any]()
-        if layout.label and (label := item.get(layout.label.name)):
-            record["label"] = label
-        if observed := item.get(layout.outcome.name):
-            record["observed"] = observed
-        scores = dict(zip([self._outcomes[n] for n in vote.outcomes], vote.votes, strict=True))
-        top = total = max(vote.votes)
-        if len(scores) > 1:
+        record["predicted"] = predicted = self._outcomes[winner]
+        probabilities, scores = {predicted: 1.0}, {predicted: votes[0]}
+        if len(votes) > 1:
+            scores = dict(zip(map(self._outcomes.__getitem__, outcomes), votes, strict=True))
             # The order of the sum shows in the last bit.
-            total = np.add.reduceat(vote.votes, _FROM_THE_START).item()
-        record["predicted"] = self._outcomes[vote.winner]
-        record["probabilities"] = {name: votes / total for name, votes in scores.items()}
-        record["scores"], record["distance"] = scores, vote.distance
-        if vote.votes.count(top) > 1:
-            record["tied"] = [name for name, votes in scores.items() if votes == top]
-        if missing := [name for name, _ in self._features if not item.get(name)]:
-            record["missing"] = missing
-        for (name, _), value in zip(self._features, values, strict=True) if gaps else ():
-            if value == NOVEL and item.get(name):
-                record.setdefault("unseen", {})[name] = item[name]
+            total = np.add.reduceat(votes, _FROM_THE_START).item() if votes[2:] else sum(votes)
+            probabilities = {name: each / total for name, each in scores.items()}
+        record["probabilities"], record["scores"], record["distance"] = (
+            probabilities,
+            scores,
+            distance,
+        )
+        if votes.count(top := max(votes)) > 1:
+            record["tied"] = [name for name, each in scores.items() if each == top]
+        if MISSING in texts:
+            record["missing"] = [name for name in self._names if not item.get(name)]
+        for name, text, value in zip(self._names, texts, values, strict=True) if gaps else ():
+            if text and value == NOVEL:
+                record.setdefault("unseen", {})[name] = text
         return record
 
     def _is_plain(self, name: Any, text: Any) -> bool:

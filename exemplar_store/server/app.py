@@ -6,12 +6,14 @@ from importlib.metadata import version
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
 
 from exemplar_store.core.errors import ExemplarError
 from exemplar_store.core.progress import notices
 from exemplar_store.server import operations, pages, routes
 from exemplar_store.server.board import Board
 from exemplar_store.server.exchange import divert_notice
+from exemplar_store.server.express import Express
 from exemplar_store.server.failures import refusal
 from exemplar_store.server.guarding import Guard
 from exemplar_store.server.service import Service
@@ -32,7 +34,7 @@ def create_app(settings: Settings, board: Board | None = None) -> FastAPI:
         lifespan=lambda app: service.running(),
     )
     app.state.service = service
-    app.add_middleware(Guard, service)
+    app.add_exception_handler(Exception, _leave_to_the_guard)
     for kind in (ExemplarError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refuse)
     for module in (routes, operations, pages):
@@ -40,5 +42,14 @@ def create_app(settings: Settings, board: Board | None = None) -> FastAPI:
     return app
 
 
+def guarded(app: FastAPI) -> ASGIApp:
+    """What a request meets first. As FastAPI's middleware, these would run behind its own."""
+    return Guard(Express(app, app.state.service), app.state.service)
+
+
 async def _refuse(request: Request, error: Exception) -> Response:
     return refusal(error)
+
+
+async def _leave_to_the_guard(request: Request, error: Exception) -> Response:
+    raise error

@@ -23,7 +23,7 @@ import uvicorn
 
 from exemplar_store.core.errors import InputError
 from exemplar_store.core.progress import notices
-from exemplar_store.server.app import create_app
+from exemplar_store.server.app import create_app, guarded
 from exemplar_store.server.board import Board
 from exemplar_store.server.connections import Connection
 from exemplar_store.server.failures import log
@@ -46,7 +46,7 @@ class Server(uvicorn.Server):
         self.app = create_app(settings, board)
         self.service: Service = self.app.state.service
         config = uvicorn.Config(
-            self.app,
+            guarded(self.app),
             http=type("Connection", (Connection,), {"limits": settings.limits}),
             ws="none",
             lifespan="on",

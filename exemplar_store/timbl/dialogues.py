@@ -1,6 +1,5 @@
 """timblserver's two protocols. Each takes a line and gives the reply."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import orjson
@@ -16,14 +15,12 @@ _COMMANDS = ("classify", "base", "set", "query", "exit")
 _BY_PREFIX = {name[:end]: name for name in _COMMANDS for end in range(1, len(name) + 1)}
 _NO_BASE = "you haven't selected a base yet!"
 _FIELDS = {
-    "category": "CATEGORY {{{}}}",
-    "distribution": " DISTRIBUTION {}",
-    "distance": " DISTANCE {{{:g}}}",
-    "match_depth": " MATCH_DEPTH {{{}}}",
-    "confidence": " CONFIDENCE {{{:g}}}",
+    "category": "CATEGORY {%s}",
+    "distribution": " DISTRIBUTION %s",
+    "distance": " DISTANCE {%g}",
+    "match_depth": " MATCH_DEPTH {%d}",
+    "confidence": " CONFIDENCE {%g}",
 }
-# A line break in a value would put every later reply out of step.
-_BREAKS = str.maketrans({"\n": "\\n", "\r": "\\r"})
 
 
 class LineDialogue:
@@ -53,7 +50,7 @@ class LineDialogue:
         if self._session.base is None:
             return _written(_NO_BASE)
         if command == "classify":
-            return _written(*self._classified(rest))
+            return self._classified(rest)
         if command == "query":
             settings = (f"{name:20} : {value}" for name, value in status(self._session).items())
             return _written("STATUS", "Current Experiment Settings :", *settings, "", "ENDSTATUS")
@@ -67,17 +64,14 @@ class LineDialogue:
     def fault(message: str, closing: str = " }") -> bytes:
         return _written(f"ERROR {{ {message}{closing}")
 
-    def _classified(self, row: str) -> Iterator[str]:
-        (answer,) = self._session.classify([row])
-        if isinstance(answer, InputError):
-            raise answer
-        neighbours = answer.pop("neighbors", None)
-        line = "".join([_FIELDS[name].format(value) for name, value in answer.items()])
-        if neighbours:
-            lister, explanation = neighbours
-            yield from (f"{line} NEIGHBORS", *lister.lines(explanation), "ENDNEIGHBORS")
-        else:
-            yield line
+    def _classified(self, row: str) -> bytes:
+        answer, line = self._session.classify(row), ""
+        lister, explanation = answer.pop("neighbors", (None, None))
+        for name, value in answer.items():
+            line += _FIELDS[name] % value
+        if lister:
+            return _written(f"{line} NEIGHBORS", *lister.lines(explanation), "ENDNEIGHBORS")
+        return _written(line)
 
 
 class JsonDialogue:
@@ -136,7 +130,8 @@ class JsonDialogue:
         if len(rows) > ROWS_AT_ONCE:
             raise LimitError(f"'params' takes up to {ROWS_AT_ONCE:,} rows. Send fewer at a time.")
         replies: list[dict[str, Any]] = []
-        for answer in self._session.classify(rows):
+        session = self._session
+        for answer in session.classify_all(rows) if rows[1:] else [session.classify(rows[0])]:
             if isinstance(answer, InputError):
                 answer = _failure(str(answer))
             elif "neighbors" in answer:
@@ -151,7 +146,11 @@ DIALOGUES: dict[str, type[Dialogue]] = {"line": LineDialogue, "json": JsonDialog
 
 
 def _written(*lines: str) -> bytes:
-    return "".join([f"{line.translate(_BREAKS)}\n" for line in lines]).encode()
+    """A line break in a value would put every later reply out of step."""
+    text = ""
+    for line in lines:
+        text += line.replace("\n", "\\n").replace("\r", "\\r") + "\n"
+    return text.encode()
 
 
 def _failure(message: str) -> dict[str, str]:

@@ -13,7 +13,7 @@ _WITH_VALUE = "abdfiklmoqtvwBFILNORTW"
 _MAYBE_VALUE = "sG"
 _SWITCHES = "xD%"
 _LONG = ("--Beam", "--occurrences", "--clones", "--sloppy", "--Diversify")
-NUMBER = re.compile(r"\+?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
+NUMBER = re.compile(r"\+?(?:[0-9]++\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
 """Of 0 or more."""
 REPORTS = ("s", "f", "as", "cm", "cs", "cf", "di", "db", "md", "k", "n")
 

@@ -1,6 +1,6 @@
 """What one client of timblserver has chosen, and the answers that follow from it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,9 @@ from exemplar_store.memory import Memory
 from exemplar_store.models import mbl
 from exemplar_store.models.mbl.settings import BY_OUTCOMES, BY_VECTOR, metric_of
 from exemplar_store.models.spec import Spec, parse_spec, varied
+from exemplar_store.queries import warming
 from exemplar_store.queries.classifying import Classifying
+from exemplar_store.queries.warming import Fitted
 from exemplar_store.queries.weights import FeatureWeights
 from exemplar_store.timbl.flags import Flags
 from exemplar_store.timbl.lines import match_depth
@@ -68,25 +70,26 @@ class Session:
         self._setup = _Setup(self._layout(), self._bases.model, flags)
         self.flags = flags
 
-    def classify(self, lines: Sequence[str]) -> list[dict[str, Any] | InputError]:
-        """Answer some rows from one revision, each with timblserver's fields or with its fault."""
-        setup = self._setup or self._set_up(self._layout())
-        query = Classifying(
-            self._memory().access, setup.model, "n" in self.flags.reports, top="all"
-        )
-        warm = query.warm()
-        layout = warm.head.layout if warm else self._layout()
-        if layout is not setup.layout and self._set_up(layout).model != setup.model:
-            return self.classify(lines)
-        setup = self._setup or setup
-        items = [setup.item(line) for line in lines]
-        good = [item for item in items if isinstance(item, dict)]
-        if warm and len(good) == 1 and (record := warm.at_once(good[0], "all")):
-            answers = setup.answers([record], warm.outcomes)
-        else:
-            predictions = query.all(Source.of(good), warm)
-            answers = setup.answers(list(predictions.records()), predictions.outcomes)
-        return [next(answers) if isinstance(item, dict) else item for item in items]
+    def classify(self, line: str) -> dict[str, Any]:
+        """Answer a row with timblserver's fields."""
+        setup, warm = self._ready()
+        item = setup.item(line)
+        if warm and (record := warm.at_once(item, "all")):
+            return setup.fields(record, warm.outcomes)
+        found = self._query(setup).all(Source.of([item]), warm)
+        return setup.fields(next(found.records()), found.outcomes)
+
+    def classify_all(self, lines: Sequence[str]) -> list[dict[str, Any] | InputError]:
+        """Answer some rows from one revision. One of the wrong width gets its fault instead."""
+        (setup, warm), items, faults = self._ready(), [], {}
+        for place, line in enumerate(lines):
+            try:
+                items.append(setup.item(line))
+            except InputError as error:
+                faults[place] = error
+        found = self._query(setup).all(Source.of(items), warm)
+        records, outcomes = found.records(), found.outcomes
+        return [faults.get(n) or setup.fields(next(records), outcomes) for n in range(len(lines))]
 
     def spec(self) -> tuple[Spec, Layout]:
         setup = self._set_up(self._layout())
@@ -99,6 +102,18 @@ class Session:
             raise InputError(f"This model, {spec.name}, has no weight for each feature.")
         weights = dict(zip(spec.features, found.values.tolist(), strict=True))
         return [weights.get(feature, 0.0) for feature in layout.features]
+
+    def _ready(self) -> "tuple[_Setup, Fitted | None]":
+        """The flags as they apply to the present layout, and their model if it is warm."""
+        setup = self._setup or self._set_up(self._layout())
+        warm = None if setup.explains else warming.warm(self._memory().access, setup.model)
+        if (layout := warm.head.layout if warm else self._layout()) is setup.layout:
+            return setup, warm
+        later = self._set_up(layout)
+        return later, warm if later.model == setup.model else None
+
+    def _query(self, setup: "_Setup") -> Classifying:
+        return Classifying(self._memory().access, setup.model, setup.explains, top="all")
 
     def _memory(self) -> Memory:
         if self.base is None:
@@ -123,6 +138,7 @@ class _Setup:
         self.spec = parse_spec(self.model, layout)
         if self.spec.name not in mbl.MODELS and (asked := flags.reports & _OF_NEIGHBOURS):
             raise InputError(f"+v{min(asked)} is for memory-based models, not {self.spec.name}.")
+        self.explains = "n" in flags.reports
         self._classes = Classes((), _NOTATION)
 
     @cached_property
@@ -133,7 +149,7 @@ class _Setup:
         words |= {layout[name] for name in layout.inflect[:1]}
         return [c.name for c in layout.given if c.role == Role.FEATURE or c in words]
 
-    def item(self, line: str) -> dict[str, str] | InputError:
+    def item(self, line: str) -> dict[str, str]:
         """A row in the C4.5, Tabbed or Columns format. Its last field, the class, plays no part."""
         width = len(self._columns)
         values = line.split(",")
@@ -141,36 +157,34 @@ class _Setup:
             others = (line.split("\t"), line.split())
             values = next((other for other in others if len(other) == width + 1), values)
         if len(values) != width + 1:
-            return InputError(
+            raise InputError(
                 f"mismatch between number of features in testline '{line}' and the Instancebase "
                 f"({len(values if ',' in line else line.split()) - 1} vs. {width})"
             )
         return dict(zip(self._columns, values, strict=False))
 
-    def answers(self, records: list[Record], outcomes: Sequence[str]) -> Iterator[dict[str, Any]]:
+    def fields(self, record: Record, outcomes: Sequence[str]) -> dict[str, Any]:
+        reports, spec, features = self._reports, self.spec, self.layout.features
+        fields = {"category": record["predicted"]}
         if outcomes is not self._classes.names:
             self._classes = Classes(outcomes, _NOTATION)
-        return (dict(self._fields(record)) for record in records)
-
-    def _fields(self, record: Record) -> Iterator[tuple[str, Any]]:
-        reports, spec, features = self._reports, self.spec, self.layout.features
-        yield "category", record["predicted"]
         if "db" in reports or "cf" in reports:
             given = record["scores" if spec.definition.scores == "votes" else "probabilities"]
-            votes = self._normalised(given, self._classes.names)
+            votes = self._normalised(given, outcomes)
         if "db" in reports:
-            yield "distribution", self._classes.distribution(votes)
+            fields["distribution"] = self._classes.distribution(votes)
         if "di" in reports:
-            yield "distance", record["distance"]
+            fields["distance"] = record["distance"]
         if "md" in reports:
             q, used = int(spec.options.get("q", 0)), len(spec.features)
-            yield "match_depth", match_depth(record, spec.name, q, used, len(features))[0]
+            fields["match_depth"] = match_depth(record, spec.name, q, used, len(features))[0]
         if "cf" in reports:
-            yield "confidence", votes.get(record["predicted"], 0.0)
-        if "n" in reports:
+            fields["confidence"] = votes.get(record["predicted"], 0.0)
+        if self.explains:
             names, apart = [f.name for f in features], "exemplar_weights" in spec.options
             lister = Neighbours(reports, _NOTATION, self._classes, names, apart)
-            yield "neighbors", (lister, record["explanation"])
+            fields["neighbors"] = lister, record["explanation"]
+        return fields
 
 
 def _changes(spec: Spec, flags: Flags) -> Mapping[str, str | None]:

@@ -16,7 +16,7 @@ from exemplar_store.models.mbl.weighting import Contingency
 from exemplar_store.models.scores import HeldOut
 from exemplar_store.models.spec import Spec
 
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"[+-]?([0-9]++\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 # Products of larger numbers would overflow.
 _LARGEST = 1e50
 

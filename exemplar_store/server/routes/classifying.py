@@ -8,7 +8,6 @@ from fastapi import APIRouter, Request, Response
 from exemplar_store.core.errors import ExemplarError
 from exemplar_store.core.layout import Layout
 from exemplar_store.models.spec import parse_spec
-from exemplar_store.queries.classifying import Classifying
 from exemplar_store.queries.predictions import Predictions
 from exemplar_store.server import replies
 from exemplar_store.server.routes.common import (
@@ -25,8 +24,6 @@ from exemplar_store.server.schemas import Classify
 
 router = APIRouter()
 
-_PLAIN = {"model", "items"}
-
 
 @router.post(f"{MEMORY}/classify", **described(replies.Classified, Classify))
 async def classify(request: Request) -> Response:
@@ -35,26 +32,17 @@ async def classify(request: Request) -> Response:
     body = await body_of(request, Classify)
 
     few = isinstance(body.items, list) and len(body.items) <= service.limits.quick_items
-    query = Classifying(memory.access, "ib1" if body.model is None else body.model)
 
     def work() -> dict[str, Any]:
         with keywords(body, service.limits, body.explain) as options:
             details = options.pop("details", False)
             return classified(memory.classify(**options), details)
 
-    def single() -> dict[str, Any]:
-        if (warm := query.warm()) and (record := warm.at_once(body.items[0], None)):
-            revision, model = warm.head.revision.revision, str(warm.classifier.spec)
-            return {"revision": revision, "model": model, "predictions": [record]}
-        return work()
-
-    plain = few and body.model_fields_set <= _PLAIN and list(map(type, body.items)) == [dict]
     layout = memory.access.last_layout or await service.quick(memory.access.layout)
-    quick = few and not _may_be_slow(query.model, layout)
-    return await answer(request, single if plain else work, quick)
+    return await answer(request, work, few and not may_be_slow(body.model or "ib1", layout))
 
 
-def _may_be_slow(model: str, layout: Layout | None) -> bool:
+def may_be_slow(model: str, layout: Layout | None) -> bool:
     """The layout may be out of date, so any fault is left for the work itself to find."""
     with suppress(ExemplarError):
         if layout:

@@ -55,8 +55,12 @@ def memory_of(request: Request, writing: bool = False) -> Memory:
     service = service_of(request)
     if writing:
         service.require_write(request)
-    # Bytes that are no text become unprintable, and so no name.
-    return service.memory(unquote(request.path_params["name"], errors="surrogateescape"))
+    return service.memory(name_in(request.path_params["name"]))
+
+
+def name_in(segment: str) -> str:
+    """Bytes that are no text become unprintable, and so no name."""
+    return unquote(segment, errors="surrogateescape")
 
 
 async def body_of(request: Request, kind: type[B]) -> B:
