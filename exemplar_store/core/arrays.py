@@ -136,6 +136,11 @@ class Ragged(NamedTuple):
 
     def within(self, other: "Ragged") -> Bools:
         """Whether each value is also in the same row of the other. Values are below 2**31."""
+        if (matrix := other.matrix()) is not None and len(self.values) < 20 * other.size:
+            owners, present = self.owners, np.zeros(len(self.values), np.bool_)
+            for column in matrix.T:
+                present |= column[owners] == self.values
+            return present
         keys = [rows.owners.astype(np.int64) << 31 | rows.values for rows in (self, other)]
         known = np.append(np.sort(keys[1]), -1)
         found: Bools = known[np.searchsorted(known[:-1], keys[0])] == keys[0]

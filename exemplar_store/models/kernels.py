@@ -1,7 +1,8 @@
 """Plain loops, interpreted for small jobs and compiled by numba for large ones.
 
 Loading numba takes longer than a small job does. A kernel allocates nothing: its caller passes
-every array, which spares compiled threads from sharing reference counts.
+every array, which spares compiled threads from sharing reference counts. Nor does it call NumPy,
+since numba would then import its whole version of that in order to load the kernel.
 """
 
 import os
@@ -21,7 +22,9 @@ T = TypeVar("T")
 Helpers = Sequence[Callable[..., Any]]
 
 # The interpreter takes about as long over this many steps as numba takes to load.
-_INTERPRETED_STEPS = 1_500_000
+_INTERPRETED_STEPS = 750_000
+# Fewer are not worth handing to another thread.
+_STEPS_TO_SHARE = 1_500_000
 # Short enough that a progress bar moves and Ctrl-C is prompt.
 _STEPS_PER_CHUNK = 50_000_000
 
@@ -77,14 +80,21 @@ def _compile(function: Callable[P, T], helpers: Helpers, apart: Helpers) -> Call
     # With no writable cache folder, every process compiles for itself.
     with suppress(RuntimeError):
         compiled.enable_caching()
-    # numba watches only the kernel's own file, and would miss an edit to a helper's.
     with suppress(AttributeError):
-        files = sorted({part.__code__.co_filename for part in (function, *helpers, *apart)})
-        compiled._cache._cache_file._source_stamp = [Path(file).stat().st_mtime for file in files]
+        _adjust(compiled._cache, (function, *helpers, *apart))
     # The private kernels are small, and compile too quickly to be worth a word.
     if not function.__name__.startswith("_"):
         _announce(compiled, function.__name__.replace("_", " "))
     return compiled  # type: ignore[no-any-return]
+
+
+def _adjust(cache: Any, functions: Helpers) -> None:
+    """Two things for which numba has no public way. Where its names change, both are left out."""
+    # It watches only the kernel's own file, and would miss an edit to a helper's.
+    files = sorted({function.__code__.co_filename for function in functions})
+    cache._cache_file._source_stamp = [Path(file).stat().st_mtime for file in files]
+    # Before it loads a kernel it imports all that compiling needs, for a third of a second.
+    cache.load_overload = cache._guard_against_spurious_io_errors()(cache._load_overload)
 
 
 def _announce(compiled: Any, name: str) -> None:
@@ -130,10 +140,10 @@ def cores() -> int:
 
 def in_chunks(work: Callable[[slice], T], size: int, steps_each: float) -> list[T]:
     """Share `size` items out over the cores, and give the results in order."""
-    if size * steps_each < _INTERPRETED_STEPS:
+    if size * steps_each < _STEPS_TO_SHARE:
         return [work(slice(0, size))]
     # Several chunks for each core even out the load, unless handing them over costs more.
-    steps = min(_STEPS_PER_CHUNK, max(_INTERPRETED_STEPS, size * steps_each / (8 * cores())))
+    steps = min(_STEPS_PER_CHUNK, max(_STEPS_TO_SHARE, size * steps_each / (8 * cores())))
     length = max(1, int(steps / steps_each))
     chunks = [slice(start, min(start + length, size)) for start in range(0, size, length)]
     over, outer = Event(), getattr(_worker, "over", ())

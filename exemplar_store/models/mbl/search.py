@@ -83,7 +83,7 @@ class Found(NamedTuple):
 
     @classmethod
     def sized(cls, space: Space, metrics: Metrics | None) -> "Found":
-        changes, width = len(space.delta.outcomes) + 1, len(space.sum_order) + 1
+        changes, width = len(space.delta.outcomes) + 1, len(space.trie.levels) + 1
         rows = len(space.trie.rows.outcomes) + changes
         return cls(
             sizes=np.empty(4, np.int64),

@@ -97,7 +97,7 @@ class IGTree(Tree):
 
     def branches(self, poll: Poll, paths: Paths, matched: Ints) -> Iterator[Poll]:
         """Prune as TiMBL does: a node goes if every leaf under it agrees with the node's parent."""
-        winners = _at_nodes(poll, paths, matched).run().winners
+        winners = _commonest(poll, paths, matched)
         size, leaves = len(poll.space.trie.rows.outcomes), self._leaves(poll)
         # Neighbouring items mostly share their nodes, so each run of them is looked up once.
         starts, ends = (winners * size + bounds.T for bounds in paths)
@@ -109,7 +109,7 @@ class IGTree(Tree):
         # The item's own leaf has just given the winner, or else is held out.
         mixed = np.count_nonzero(dissenting > dissenting[:, -1:], axis=1)
         parents = np.minimum(mixed - 1, matched).clip(0)
-        differs = _at_nodes(poll, paths, parents).run().winners != winners
+        differs = _commonest(poll, paths, parents) != winners
         answer = _at_nodes(poll, paths, parents + differs)
         yield replace(answer, details={**answer.details, "leaf": parents + differs >= mixed})
 
@@ -181,6 +181,14 @@ def _at_nodes(poll: Poll, paths: Paths, depths: Ints) -> Poll:
         steps=queries.codes.shape[1] * (4 * rows.mean() + len(poll.space.delta.outcomes)),
         details={"distance": distances, "depth": depths},
         alike=alike,
+    )
+
+
+def _commonest(poll: Poll, paths: Paths, depths: Ints) -> Ints:
+    """The winners of `_at_nodes`. No distance is wanted, so none is added up."""
+    nodes = _at_nodes(poll, paths, depths)
+    return (
+        replace(nodes, space=poll.space._replace(sum_order=poll.space.sum_order[:0])).run().winners
     )
 
 

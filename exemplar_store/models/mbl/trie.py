@@ -7,6 +7,7 @@ import numpy as np
 
 from exemplar_store.core.arrays import Floats, Ints, offsets_of, row_keys, spans
 from exemplar_store.core.evidence import Table
+from exemplar_store.core.vocabulary import NOVEL
 
 # Reading this many rows costs less than walking down to them.
 _BUCKET = 4
@@ -68,10 +69,12 @@ class Trie(NamedTuple):
 
         `even` marks the features in which every mismatch costs the same.
         """
+        # Rows from SQL stand in for others, with codes that are no ids.
+        sought = even and not flat and rows.codes.max(initial=0) < NOVEL
         crowded = [
             level
-            for level, feature in enumerate(levels[: _TOP_LEVELS if even and not flat else 0])
-            if even[feature] and len(np.unique(rows.codes[:, level])) > _CROWD
+            for level, feature in enumerate(levels[: _TOP_LEVELS if sought else 0])
+            if even[feature] and np.count_nonzero(np.bincount(rows.codes[:, level])) > _CROWD
         ]
         codes, slots = _with_copies(rows.codes, crowded)
         starts, ends = np.array([0]), np.array([len(codes)])

@@ -29,11 +29,12 @@ class Contingency:
     def weight(self, method: str) -> float:
         by_value, by_outcome = sum_by(self.values, self.counts), sum_by(self.outcomes, self.counts)
         table = (offsets_of(np.bincount(self.values)), self.outcomes, self.counts)
+        margins = by_value, by_outcome, int(by_value.sum())
         if method in ("ig", "gr"):
-            gain, split = _entropies.for_job(3 * len(self.counts))(*table, by_value, by_outcome)
+            gain, split = _entropies.for_job(3 * len(self.counts))(*table, *margins)
             return float(_by_information(method, np.array(gain), np.array(split)))
         steps = 3 * len(by_value) * len(by_outcome)
-        chi_square = _chi_square.for_job(steps)(*table, by_value, by_outcome)
+        chi_square = _chi_square.for_job(steps)(*table, *margins)
         levels = min(np.count_nonzero(by_value), np.count_nonzero(by_outcome))
         return float(_by_variance(method, np.array(chi_square), by_value.sum(), np.array(levels)))
 
@@ -155,10 +156,9 @@ def _negative_entropy(counts: Ints, start: int, end: int, size: int) -> float:
 
 @kernel(_negative_entropy)
 def _entropies(
-    starts: Ints, outcomes: Ints, counts: Ints, by_value: Ints, by_outcome: Ints
+    starts: Ints, outcomes: Ints, counts: Ints, by_value: Ints, by_outcome: Ints, size: int
 ) -> tuple[float, float]:
     """Information gain, H(C) − Σᵥ P(v)·H(C|v), and split info, H(V) (Quinlan 1993)."""
-    size = by_value.sum()
     remaining = 0.0
     for value in range(len(by_value)):
         entropy = -_negative_entropy(counts, starts[value], starts[value + 1], by_value[value])
@@ -169,10 +169,9 @@ def _entropies(
 
 @kernel()
 def _chi_square(
-    starts: Ints, outcomes: Ints, counts: Ints, by_value: Ints, by_outcome: Ints
+    starts: Ints, outcomes: Ints, counts: Ints, by_value: Ints, by_outcome: Ints, size: int
 ) -> float:
     """χ² = Σ (E − O)²/E over all cells, with E = row·column/N (White and Liu 1994)."""
-    size = by_value.sum()
     total = 0.0
     for value in range(len(by_value)):
         cell = starts[value]
