@@ -159,7 +159,9 @@ class View:
         # A correction leaves a new row at the position of the one that it removed.
         touched = [exemplars.c.position > earlier.last_position]
         touched += [self.among(exemplars.c.position, removed)] if len(removed) else []
-        ids = [self.fetch(self.select(exemplars, "pattern").where(rows))[0] for rows in touched]
+        # Rows that had left those positions earlier may be of another layout.
+        recent = self.select(exemplars, "pattern").where(_kept_after(earlier.revision))
+        ids = [self.fetch(recent.where(rows))[0] for rows in touched]
         return self.patterns_of(np.concatenate(ids))[0]
 
     def postings(self, ids: Ints) -> tuple[sa.Select[Any], sa.ColumnElement[Any]]:
@@ -177,8 +179,8 @@ class View:
     def present(self) -> Condition:
         """Picks the exemplars that this revision holds."""
         number = self.head.revision.revision
-        kept = exemplars.c.removed.is_(None) | (exemplars.c.removed > number)
-        return (exemplars.c.memory == self.head.id) & (exemplars.c.added <= number) & kept
+        added = (exemplars.c.memory == self.head.id) & (exemplars.c.added <= number)
+        return added & _kept_after(number)
 
     def held(self, *conditions: Condition, texts: Sequence[str] = ()) -> tuple[Held, list[Cells]]:
         """The exemplars that meet the conditions, with any of their text columns."""
@@ -266,3 +268,7 @@ class View:
     def _pages(self, key: sa.Column[int], keys: range, cells: int) -> Iterator[Condition]:
         step = max(1, cells // len(self.head.layout.columns))
         return (key.between(start, min(start + step, keys.stop) - 1) for start in keys[::step])
+
+
+def _kept_after(revision: int) -> Condition:
+    return exemplars.c.removed.is_(None) | (exemplars.c.removed > revision)

@@ -149,3 +149,10 @@ def test_going_through_the_rows_holds_up_no_purge(nouns):
         if row["gender"] == "M":
             nouns.forget(label=row["word"], purge=True)
     assert words(nouns) == "Haus Frau"
+
+
+def test_a_snapshot_catches_up_on_rows_that_had_another_layout(nouns):
+    nouns.alter(ignore="end")
+    assert nouns.classify({"gender": "F"}, engine="snapshot").predicted == "en"
+    nouns.correct({"word": "Frau"}, {"plural": "s"})
+    assert nouns.classify({"gender": "F"}, engine="snapshot").predicted == "s"
