@@ -22,7 +22,7 @@ _EACH_VALUE = re.compile(rf",({_VALUE})")
 _EACH_ENTRY = re.compile(rf",\s*+([0-9]{{1,9}})\s({_VALUE})")
 _ENTRIES = re.compile(rf"(?:{_EACH_ENTRY.pattern})*+")
 _ATTRIBUTE = re.compile(
-    rf"@attribute\s+(?P<name>{_QUOTED}|[^\s{{]+)\s*"
+    rf"@attribute\s+(?P<name>{_QUOTED}|[^\s{{]++)\s*"
     r"(?:\{(?P<values>.*)\}|(?P<numeric>numeric|real|integer)\b.*|string|date\b.*)\s*(?:%.*)?",
     re.IGNORECASE,
 )

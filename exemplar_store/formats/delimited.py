@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
+from exemplar_store.core import limits
 from exemplar_store.core.batch import Batch
 from exemplar_store.formats import header
 from exemplar_store.formats.columns import BadRowError
@@ -74,7 +75,7 @@ def _peek(lines: Lines, delimiter: str, style: str | None, least: int) -> Record
     line = lines.first()
     if style != "none":
         following = islice(lines.ahead(wait=style is not None), 1, None)
-        record = syntax_of(delimiter, style).record(line, following)
+        record = syntax_of(delimiter, style).record(line, following, limits.COLUMNS)
         if record and len(record.cells) >= least:
             return record
     return Record([cell.strip() for cell in line.split(delimiter)], [line])

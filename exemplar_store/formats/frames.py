@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -33,30 +34,21 @@ def read_frame(table: Any, request: Request) -> Reading:
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(table, pandas.DataFrame):
         return _read_pandas(table, request)
-    try:
+    complaint = f"Rows cannot be read from this {type(table).__name__}."
+    with _arrow_errors(complaint):
         stream = pa.RecordBatchReader.from_stream(table)
-    except pa.ArrowException as error:
-        raise InputError(f"Rows cannot be read from this {type(table).__name__}: {error}") from None
-    return _read_arrow(stream.schema, stream, getattr(table, "shape", [None])[0], request)
+        size = getattr(table, "shape", [None])[0]
+        return _read_arrow(stream.schema, stream, size, request, complaint)
 
 
 def read_parquet(file: IO[bytes], request: Request) -> Reading:
     from pyarrow import parquet
 
-    def unreadable(error: Exception) -> InputError:
-        return InputError(f"This is not a whole Parquet file. Check --input-format. ({error})")
-
-    def parts() -> Iterator[Any]:
-        try:
-            yield from table.iter_batches(_rows_per_batch(len(table.schema_arrow)))
-        except (pa.ArrowException, OSError) as error:
-            raise unreadable(error) from error
-
-    try:
+    complaint = "This is not a whole Parquet file. Check --input-format."
+    with _arrow_errors(complaint):
         table = parquet.ParquetFile(file)
-    except (pa.ArrowException, OSError) as error:
-        raise unreadable(error) from error
-    return _read_arrow(table.schema_arrow, parts(), table.metadata.num_rows, request)
+        parts = table.iter_batches(_rows_per_batch(len(table.schema_arrow)))
+        return _read_arrow(table.schema_arrow, parts, table.metadata.num_rows, request, complaint)
 
 
 def write_parquet(names: list[str], batches: Iterator[Batch], target: IO[bytes], _: Roles) -> None:
@@ -98,7 +90,18 @@ def _from_pandas(series: Any) -> _Column:
     return _Column(list(values.array), codes)
 
 
-def _read_arrow(schema: Any, parts: Iterable[Any], size: int | None, request: Request) -> Reading:
+@contextmanager
+def _arrow_errors(complaint: str) -> Iterator[None]:
+    """Arrow checks little, so a damaged text or date shows only when Python is given it."""
+    try:
+        yield
+    except (pa.ArrowException, OSError, OverflowError, ValueError) as error:
+        raise InputError(f"{complaint} ({error})") from error
+
+
+def _read_arrow(
+    schema: Any, parts: Iterable[Any], size: int | None, request: Request, complaint: str
+) -> Reading:
     places = [place for place, name in enumerate(schema.names) if not _ROW_NUMBERS.fullmatch(name)]
     # pandas stores an index last, where it would be taken for the outcome.
     index = (schema.pandas_metadata or {}).get("index_columns", [])
@@ -106,12 +109,14 @@ def _read_arrow(schema: Any, parts: Iterable[Any], size: int | None, request: Re
     names = column_names(schema.names[place] for place in places)
     listed = [schema.names[place] for place in places if pa.types.is_nested(schema.types[place])]
     step = _rows_per_batch(len(names))
-    slices = (
-        [_from_arrow(part.column(place).slice(start, step)) for place in places]
-        for part in parts
-        for start in range(0, len(part), step)
-    )
-    return _reading(names, listed, slices, size, request)
+
+    def slices() -> Iterator[list[_Column]]:
+        with _arrow_errors(complaint):
+            for part in parts:
+                for start in range(0, len(part), step):
+                    yield [_from_arrow(part.column(place).slice(start, step)) for place in places]
+
+    return _reading(names, listed, slices(), size, request)
 
 
 def _from_arrow(array: Any) -> _Column:

@@ -38,14 +38,19 @@ class Syntax:
         # A stress mark goes before a syllable or stands alone. It does not end a cell.
         self.closing = re.compile(rf'"(?<=[^\s{gap}]"){pad}(?:{gap}|$)', re.MULTILINE)
 
-    def record(self, line: str, following: Iterator[str]) -> Record | None:
-        """Read the row that begins with this line. None if its quoting is broken."""
+    def record(self, line: str, following: Iterator[str], most: int) -> Record | None:
+        """Read the row that begins with this line. None if its quoting is broken.
+
+        It gives up once `most` further lines have each opened a cell. They will be tried as the
+        beginning of a row in their turn, and would each read on to the end of the file.
+        """
         lines, size = [line], len(line)
         while not self._whole.fullmatch(line):
             if not self._unclosed.fullmatch(line) or (more := next(following, None)) is None:
                 return None
             lines.append(more)
-            if (size := size + len(more) + 1) > limits.LINE_BYTES:
+            most -= bool(self._unclosed.fullmatch(more))
+            if most < 0 or (size := size + len(more) + 1) > limits.LINE_BYTES:
                 return None
             line = '"' + more  # Within an open cell, a line reads as if it had opened the cell.
         cells = self._cells.findall(self.delimiter + "\n".join(lines))
@@ -82,7 +87,7 @@ class Quoting:
 
     def record(self, number: int, line: str, following: Iterator[str]) -> Record:
         """Read the row that begins with a line which `opens`."""
-        record = self._syntax.record(line, following)
+        record = self._syntax.record(line, following, len(self._grid.names))
         if record and self._grid.fits(record.cells) and not self._swallows(record):
             self.tell("csv", number)
             return record
@@ -109,10 +114,10 @@ class Quoting:
     def review(self, block: Block) -> None:
         """Where `"` was taken for a letter, check that none has since closed a cell."""
         if self.style == "none" and not self.certain:
-            for match in self._syntax.closing.finditer(block.text):
-                number = block.number + block.text.count("\n", 0, match.start())
-                if number > self._told_at:
-                    self.tell("csv", number)
+            earlier = max(0, self._told_at + 1 - block.number)
+            later = block.text.split("\n", earlier)[-1]
+            if match := self._syntax.closing.search(later):
+                self.tell("csv", block.number + earlier + later.count("\n", 0, match.start()))
 
     def _is_row(self, line: str) -> bool:
         return self._grid.fits(line.split(self._syntax.delimiter))

@@ -21,6 +21,8 @@ _POURING_GAP_SECONDS = 0.02
 _GATHER_SECONDS = 0.25
 _PAUSE_SECONDS = 0.25
 _GZIP_MAGIC = b"\x1f\x8b"
+# zlib copies whatever follows a member, and a file that `gzip >>` has grown has one for each line.
+_ZIPPED_BYTES = 16_384
 
 
 class Source:
@@ -97,17 +99,22 @@ class Source:
         for piece in pieces:
             if piece is None:
                 yield None
-            while piece:
+            left, content = memoryview(piece or b""), bytearray()
+            while left:
                 if member.eof:
                     member = zlib.decompressobj(wbits=31)
+                part = left[:_ZIPPED_BYTES]
                 try:
-                    content = member.decompress(piece, PIECE_BYTES)
+                    content += member.decompress(part, PIECE_BYTES - len(content))
                 except zlib.error as error:
                     raise InputError("The gzip data is damaged. Copy the file again.") from error
-                piece = member.unused_data if member.eof else member.unconsumed_tail
-                self._consumed -= len(piece)
-                yield content
-                self._consumed += len(piece)
+                unread = member.unused_data if member.eof else member.unconsumed_tail
+                left = left[len(part) - len(unread) :]
+                if len(content) == PIECE_BYTES or not left:
+                    self._consumed -= len(left)
+                    yield bytes(content)
+                    self._consumed += len(left)
+                    content.clear()
         if not member.eof:
             raise InputError("The gzip data is cut short. Copy the file again.")
 

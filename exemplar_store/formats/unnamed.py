@@ -9,7 +9,7 @@ from exemplar_store.formats.lines import Lines
 from exemplar_store.formats.reading import Reading, Request
 
 _EVENTS = re.compile(r"\s*cues\toutcomes(\tfrequency)?\s*\Z", re.IGNORECASE)
-_JSON = re.compile(r'\s*\[?\s*\{\s*"[^"]*"\s*:|\s*[{[]\s*\Z')
+_JSON = re.compile(r'\s*+\[?\s*\{\s*"[^"]*"\s*:|\s*[{[]\s*\Z')
 
 
 def read_unnamed(lines: Lines, request: Request) -> Reading:

@@ -1,6 +1,5 @@
 """Sliding windows over aligned sequences, such as letters and their sounds."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -28,13 +27,13 @@ class Window:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        found = re.fullmatch("(.+):(.*[^ ].*)=(.*)", clean(text))
-        if not found:
+        names, _, width = clean(text).rpartition("=")
+        source, _, target = map(str.strip, names.rpartition(":"))
+        if not (source and target):
             raise InputError(
                 f"Cannot read the window {text!r}. "
                 "Write INPUT:OUTPUT=WIDTH, as in letters:sounds=4."
             )
-        source, target, width = map(str.strip, found.groups())
         if folded(source) == folded(target):
             raise InputError(f"In {text!r}, the input is also the output. Name two columns.")
         return cls(source, target, parse_size(width, text, least=0))

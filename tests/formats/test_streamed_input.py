@@ -1,4 +1,5 @@
 import gzip
+import io
 import os
 import zlib
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 
 from exemplar_store.core.errors import InputError
 from exemplar_store.formats import FORMATS, ReadOptions, grid, read
+from exemplar_store.formats.quoting import syntax_of
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 
@@ -123,3 +125,16 @@ def test_an_endless_iterable_is_read_in_batches() -> None:
     with read(row for _ in count()) as reading:
         first, second = next(reading.batches), next(reading.batches)
     assert second.lines[0] == len(first) + 1
+
+
+def test_a_row_is_given_up_once_it_has_opened_more_cells_than_a_row_has() -> None:
+    following = iter(['a","b'] * 100)
+    assert syntax_of(",", None).record('a","b', following, most=2) is None
+    assert len(list(following)) == 97
+    assert cells(load('"word","class"\n"a\nb","c\n,""d"\n')) == [["a\nb", 'c\n,"d']]
+
+
+def test_a_gzip_file_that_grew_line_by_line_is_one_batch() -> None:
+    lines = [b"word,class\n", *(b"w%d,x\n" % number for number in range(2_000))]
+    with read(io.BytesIO(b"".join(map(gzip.compress, lines)))) as reading:
+        assert list(map(len, reading.batches)) == [2_000]

@@ -170,3 +170,14 @@ def test_excel_names_its_extra(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setitem(sys.modules, "openpyxl", None)
     with pytest.raises(MissingExtraError, match="excel"):
         load(b"PK", format="xlsx")
+
+
+def test_a_parquet_file_with_any_byte_damaged_gives_rows_or_a_message() -> None:
+    frame = pd.DataFrame({"word": ["Bär", "Tag"], "seen": pd.to_datetime(["2020", "2021"])})
+    whole, refused = frame.to_parquet(compression=None), 0
+    for place in range(0, len(whole), 5):
+        try:
+            load(whole[:place] + b"\xfa" + whole[place + 1 :], format="parquet")
+        except InputError:
+            refused += 1
+    assert refused > 50
