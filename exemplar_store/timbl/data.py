@@ -14,7 +14,7 @@ from exemplar_store.timbl.settings import CLASS, OCCURRENCES, WEIGHT, feature
 
 _NUMBERS = {
     WEIGHT: (NUMBER, "a weight of 0 or more"),
-    OCCURRENCES: (re.compile("0*[1-9][0-9]{0,11}"), "a number of occurrences from 1"),
+    OCCURRENCES: (re.compile("0{0,11}[1-9][0-9]{0,11}"), "a number of occurrences from 1"),
 }
 
 _STAND_INS = {

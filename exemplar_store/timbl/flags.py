@@ -50,7 +50,7 @@ class Flags:
     def whole(self, name: str) -> int | None:
         if name not in self:
             return None
-        if not re.fullmatch("0*[1-9][0-9]{0,8}", self.get(name)):
+        if not re.fullmatch("0{0,9}[1-9][0-9]{0,8}", self.get(name)):
             raise InputError(f"{name} takes a whole number from 1, not {self.get(name)!r}.")
         return int(self.get(name))
 

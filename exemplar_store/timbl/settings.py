@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from exemplar_store.core.errors import InputError
 from exemplar_store.models.mbl.settings import BY_NUMBER, BY_OUTCOMES, BY_VECTOR
-from exemplar_store.timbl.flags import Flags, chosen
+from exemplar_store.timbl.flags import NUMBER, Flags, chosen
 
 CLASS, WEIGHT, OCCURRENCES = "class", "weight", "occurrences"
 """The columns of a memory, besides its features."""
@@ -62,7 +62,7 @@ def decay_of(flags: Flags) -> dict[str, str]:
     # TiMBL takes ED2 for ED:2.
     name, *numbers = re.sub("(?i)^ED(?=[0-9.])", "ED:", flags.get("-d", "Z")).split(":")
     decay = chosen("-d", name, DECAYS)
-    if len(numbers) > 2 * (decay == "exponential"):
+    if len(numbers) > 2 * (decay == "exponential") or not all(map(NUMBER.fullmatch, numbers)):
         raise InputError("-d takes Z, ID, IL, ED:alpha or ED:alpha:beta.")
     options = {} if decay == "none" else {"decay": decay}
     return options | dict(zip(("alpha", "beta"), numbers, strict=False))
