@@ -90,7 +90,7 @@ class Memory:
         """
         from exemplar_store.intake.adding import Manner, add
 
-        source = Source.of([rows] if isinstance(rows, Mapping) else rows, **options)
+        source = Source.of(rows, **options)
         if isinstance(rows, Mapping) and rows and all(isinstance(v, LISTS) for v in rows.values()):
             layout = self._access.layout()
             if not (source.roles.sets or (layout and layout.separators)):
@@ -119,7 +119,7 @@ class Memory:
         """Predict the outcome of one item, given as a dict, or of many, all from one revision."""
         query = self._query(model, as_of, explain, engine, top)
         if isinstance(items, Mapping):
-            return query.all(Source.of([items], **options))[0] if options else query.one(items)
+            return query.all(Source.of(items, **options))[0] if options else query.one(items)
         return query.all(Source.of(items, **options))
 
     def classify_stream(
@@ -249,7 +249,7 @@ class Memory:
         if not format and os.fspath(target).lower().removesuffix(".gz").endswith(_FOREIGN):
             raise InputError(
                 f"No format that can be written goes by the name {target}. End it in .csv, .tsv, "
-                ".jsonl, .xlsx or .parquet, or give --output-format."
+                ".jsonl, .xlsx or .parquet, or name the format."
             )
         with writing(target) as file:
             format = format or format_of(target) or "csv"
@@ -293,7 +293,7 @@ class Memory:
         **roles: Any,
     ) -> "Receipt":
         """Rename columns, then add some, then give roles and rules as `Store.ingest` does."""
-        from exemplar_store.intake.editing import alter
+        from exemplar_store.intake.altering import alter
 
         said = Source.of(None, **roles)
         return alter(

@@ -78,7 +78,7 @@ class Store:
 
     def create(self, name: str, columns: Sequence[str], **roles: Any) -> "Receipt":
         """Make an empty memory with these columns, and the roles that `ingest` would give them."""
-        from exemplar_store.intake.editing import create
+        from exemplar_store.intake.altering import create
 
         names = arguments.texts("columns", columns)
         return create(self.memory(name).access, names, Source.of(None, **roles).roles)

@@ -8,20 +8,18 @@ from exemplar_store.core.batch import Batch, Cells, folded
 from exemplar_store.core.errors import ConflictError, InputError
 from exemplar_store.core.history import Origin, Revision
 from exemplar_store.core.layout import Layout
-from exemplar_store.core.progress import notices, task
+from exemplar_store.core.progress import task
 from exemplar_store.core.threads import ahead
 from exemplar_store.formats.header import TITLE
 from exemplar_store.intake.designing import confirm, design
 from exemplar_store.intake.fingerprints import Fingerprint
 from exemplar_store.intake.receipts import Receipt
+from exemplar_store.intake.recognising import recognise
 from exemplar_store.intake.sources import Feed, Source, warn_of_labels
-from exemplar_store.store.searching import count_held
 from exemplar_store.store.views import View
 from exemplar_store.store.writing import Writer
 
 _GATHERED_BYTES = 16 * limits.BATCH_CELLS
-# Fewer rows than this may begin an unrelated file by chance.
-_TELLING_ROWS = 50
 
 
 def ingest(access: Access, source: Source, again: bool, batch_key: str | None) -> Receipt:
@@ -30,7 +28,7 @@ def ingest(access: Access, source: Source, again: bool, batch_key: str | None) -
         before = writer.before
         if batch_key is not None and (earlier := before.keyed(batch_key)):
             return repeated(before, feed, earlier)
-        known = None if again or not source.path else _recognise(before, source)
+        known = None if again or not source.path else recognise(before, source)
         held = known.source_rows or 0 if known else 0
         fingerprint = Fingerprint([held])
         _add(writer, feed, fingerprint, held)
@@ -128,55 +126,3 @@ def repeated(view: View, feed: Feed, earlier: Revision) -> Receipt:
             "Give each batch a key of its own."
         )
     return Receipt.unchanged(view.head, already_held=fingerprint.rows)
-
-
-def _recognise(view: View, source: Source) -> Revision | None:
-    """The revision that brought the longest beginning of this file, if the memory still has it."""
-    earlier = view.files()
-    if not earlier:
-        return None
-    fingerprint = Fingerprint(revision.source_rows or 0 for revision in earlier)
-    with source.open(view.head.layout) as feed:
-        for batch in feed.batches:
-            fingerprint.update(batch)
-    path = source.origin
-
-    def begins_it(revision: Revision) -> bool:
-        rows = revision.source_rows or 0
-        telling = revision.source == path or rows >= min(_TELLING_ROWS, fingerprint.rows)
-        return telling and fingerprint.marked.get(rows) == revision.digest
-
-    paths = {path} | {revision.source for revision in earlier if begins_it(revision)}
-    held = {r: count_held(view, _positions(r)) for r in earlier if r.source in paths}
-    synced = max(
-        (revision.revision for revision in earlier if revision.action == "sync"), default=0
-    )
-    matching = [r for r in held if held[r] and r.revision >= synced and begins_it(r)]
-    best = max(matching, key=lambda r: (r.source_rows, r.revision), default=None)
-    whole = best is not None and best.source_rows == fingerprint.rows
-    for revision in held:
-        later = held[revision] and revision.revision > (best.revision if best else 0)
-        # An old copy of a file that has grown is held already. The file itself has been cut.
-        if later and (not whole or revision.source == path):
-            raise ConflictError(
-                f"{source.name} has been edited since revision {revision.revision} took it in. "
-                "Use --sync to make the memory match the file, or --again to add all its rows "
-                "beside those that the memory holds."
-            )
-    if best and not synced:
-        taken = [revision for revision in held if begins_it(revision)]
-        # Under a window, a row of the file is several exemplars.
-        brought = sum(r.added for r in taken) if view.head.layout.window else best.source_rows or 0
-        if (lacking := brought - sum(held[revision] for revision in taken)) > 0:
-            notices.warning(
-                "The memory lacks %s of the rows of %s, which were forgotten or skipped as bad. "
-                "--sync brings them in.",
-                f"{lacking:,}",
-                source.name,
-            )
-    return best
-
-
-def _positions(revision: Revision) -> range:
-    """Where the rows of a source stand. After a sync, the memory holds nothing else."""
-    return range(revision.last_position + 1) if revision.action == "sync" else revision.positions

@@ -19,8 +19,7 @@ from exemplar_store.core.roles import Roles
 from exemplar_store.formats import Reading, ReadOptions
 from exemplar_store.intake import arguments
 from exemplar_store.intake.conforming import Conformer
-
-_DECIMALS = (None, "point", "comma")
+from exemplar_store.intake.numbers import DECIMALS
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Upload:
 
 @dataclass(frozen=True)
 class Source:
-    """A path, a binary file, a table or some dicts, with how to read them."""
+    """A path, a binary file, a table, a dict or some dicts, with how to read them."""
 
     rows: Any
     options: ReadOptions = field(default_factory=ReadOptions)
@@ -52,8 +51,8 @@ class Source:
     def of(cls, rows: Any, **options: Any) -> "Source":
         """Sort keyword options, as `Store.ingest` takes them, by whom they concern."""
         decimal, divert = options.pop("decimal", None), options.pop("on_bad_row", None)
-        if decimal not in _DECIMALS:
-            raise InputError(unknown("--decimal", str(decimal), filter(None, _DECIMALS)))
+        if decimal not in (None, *DECIMALS):
+            raise InputError(unknown("--decimal", str(decimal), DECIMALS))
         if "input_format" in options:
             options["format"] = options.pop("input_format")
         given = {name: value for name, value in options.items() if value is not None}
@@ -63,7 +62,7 @@ class Source:
         for name in given:
             known = (option.name for option in (*fields(ReadOptions), *fields(Roles)))
             raise InputError(unknown("option", name, known))
-        return cls(rows, reading, roles, decimal, divert)
+        return cls([rows] if isinstance(rows, Mapping) else rows, reading, roles, decimal, divert)
 
     @property
     def path(self) -> Path | None:

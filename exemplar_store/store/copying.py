@@ -20,7 +20,7 @@ def copy(source: sa.Connection, name: str, target: sa.Connection, new_name: str)
     if new_name in heads.names(target):
         raise ConflictError(
             f"The target already holds a memory {new_name!r}. Drop it, or give the copy another "
-            "name with --as."
+            "name."
         )
     state = memory._asdict() | {"name": new_name, "epoch": new_epoch()}
     del state["id"]

@@ -78,7 +78,7 @@ class Database:
         """A transaction that sees one state of the database and never writes."""
         if not self._follow_file():
             raise NoDatabaseError(
-                f"There is no database at {self.name}. Check --db, or create it with "
+                f"There is no database at {self.name}. Check the path, or create it with "
                 "`exemplar ingest` or `exemplar demo`."
             )
         start = (
@@ -87,7 +87,7 @@ class Database:
         with self._connection() as connection:
             if not _patiently(partial(self._begin, connection, start), connection):
                 raise NoDatabaseError(
-                    f"{self.name} holds no memory. Check --db, or run `exemplar ingest`."
+                    f"{self.name} holds no memory. Name another database, or ingest rows into it."
                 )
             yield connection
 
@@ -144,7 +144,7 @@ class Database:
                 self.path.touch()
             except OSError as error:
                 raise StorageError(
-                    f"Cannot create {self.name}: {error.strerror}. Choose another place with --db."
+                    f"Cannot create {self.name}: {error.strerror}. Choose another place."
                 ) from error
             self._follow_file()
         with self._connection() as connection:

@@ -27,9 +27,7 @@ def path_of(location: str) -> Path | None:
     if _POSTGRESQL.match(location):
         return None
     if scheme := re.match(r"[\w+]{2,}://", location):
-        raise StorageError(
-            f"A database is a file path or a postgresql:// URL, not {scheme[0]}. Check --db."
-        )
+        raise StorageError(f"A database is a file path or a postgresql:// URL, not {scheme[0]}.")
     if _MISTYPED_URL.search(location):
         raise _unreadable_url()
     try:
@@ -38,7 +36,7 @@ def path_of(location: str) -> Path | None:
         path.exists()
     except (OSError, RuntimeError) as error:
         cause = getattr(error, "strerror", "no such home folder")
-        raise StorageError(f"Cannot use {location}: {cause}. Check --db.") from error
+        raise StorageError(f"Cannot use {location}: {cause}. Check the path.") from error
     return path
 
 
@@ -104,7 +102,7 @@ def failure(error: BaseException | None, database: str) -> StorageError:
     cause, code = str(error).strip().partition("\n")[0].rstrip("."), _code(error)
     if code == "SQLITE_NOTADB":
         return StorageError(
-            f"{database} is not a database. Give --db a database or the name for a new one."
+            f"{database} is not a database. Name one that is, or a file for a new one."
         )
     if code in ("SQLITE_FULL", "53100"):
         remedy = "Free some disk space and try again; what was committed is safe."

@@ -1,6 +1,6 @@
 """Finding exemplars by their cells, through an index wherever there is one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import sqlalchemy as sa
@@ -31,6 +31,13 @@ def having(batch: Batch, where: Mapping[Column, str]) -> Bools:
             lambda cell: cell == text or text in column.members(cell)  # noqa: B023
         )
     return wanted
+
+
+def labelled(view: View, labels: Sequence[str], most: int) -> Batch | None:
+    """The exemplars with any of these labels, unless there are more than `most`."""
+    own = view.among(exemplars.c.label, labels)
+    found = view.fetch(sa.select(exemplars.c.position).where(view.present, own).limit(most + 1))[0]
+    return None if len(found) > most else view.rows(view.among(exemplars.c.position, found))[1]
 
 
 def count_held(view: View, positions: range) -> int:

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import random
 
 import pytest
 
@@ -179,3 +180,30 @@ def test_a_rerun_says_that_bad_rows_are_still_out(store, tmp_path, caplog):
     assert memory.add(file, missing="NA").added == 0
     assert "lacks 1 of the rows" in caplog.text
     assert memory.add(file, missing="NA", sync=True).added == 1
+
+
+def write_words(path, numbers):
+    path.write_text(HEADER + "".join(f"w{n},{'FMN'[n % 3]},s\n" for n in numbers))
+    return path
+
+
+def test_a_list_that_was_both_edited_and_renamed_is_refused_until_again(any_store, tmp_path):
+    nouns = any_store.ingest("nouns", write_words(tmp_path / "a.csv", range(900)), label="word")
+    edited = write_words(tmp_path / "b.csv", range(100, 1000))
+    with pytest.raises(ConflictError, match=r"b.csv seems to be a version.*--sync.*--again"):
+        nouns.add(edited)
+    assert nouns.add(write_words(tmp_path / "c.csv", range(800, 1200))).added == 400
+    assert nouns.add(edited, again=True).added == 900
+
+
+@pytest.mark.parametrize("types", [30, 300, 30_000])
+def test_more_of_a_corpus_is_added_though_its_words_are_held(store, tmp_path, types):
+    draw, zipf = random.Random(0), [1 / rank for rank in range(1, types + 1)]
+    for part, size in enumerate((60, 300, 3000, 60)):
+        file = write_words(tmp_path / f"{part}.csv", draw.choices(range(types), zipf, k=size))
+        assert store.memory("tokens").add(file, label="word").added == size
+
+
+def test_a_single_dict_is_a_row_to_score_too(nouns):
+    row = {"gender": "F", "plural": "en"}
+    assert list(nouns.score(row)) == list(nouns.score([row]))
