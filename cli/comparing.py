@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from exemplar_store.cli.evaluating import PredictionsFile, predictions_to
+from exemplar_store.cli.evaluating import TABLES, PredictionsFile, predictions_to
 from exemplar_store.cli.options import (
     AsOf,
     MemoryName,
@@ -19,7 +19,9 @@ from exemplar_store.cli.running import Run
 from exemplar_store.studies.comparison import Comparison
 
 
-@reported
+@reported(
+    *TABLES, "agreement", "mcnemar", "pairs", "correlations", "items", "confusion_1", "confusion"
+)
 def compare(
     run: Run,
     memory: MemoryName,
@@ -51,7 +53,7 @@ def compare(
 
 def _write(output: Output, result: Comparison) -> None:
     """One model after another."""
-    parts = [(each, each.predictions) for each in result.results if each.predictions is not None]
+    parts = [(each, each.predictions) for each in result.results]
     if output.format == Format.JSONL:
         for each, predictions in parts:
             origin = {key: getattr(each, key) for key in ("name", "revision", "model", "protocol")}

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from exemplar_store.cli.options import AsOf, MemoryName, SpareColumns
+from exemplar_store.cli.options import AsOf, MemoryName, Models, Names, SpareColumns, with_names
 from exemplar_store.cli.reporting import reported
 from exemplar_store.cli.running import Run
 from exemplar_store.core.errors import InputError
@@ -16,13 +16,12 @@ from exemplar_store.reports.result import Result
 _SIZES = re.compile(r"([0-9]{1,18})(?::([0-9]{1,18}):([1-9][0-9]{0,17}))?")
 
 
-@reported
+@reported("curve", "outcomes", "weights")
 def curve(
     run: Run,
     memory: MemoryName,
-    model: Annotated[
-        list[str] | None, typer.Option(metavar="SPEC", help="By default ib1. Repeat it for more.")
-    ] = None,
+    model: Models = None,
+    name: Names = None,
     sizes: Annotated[
         str | None,
         typer.Option(metavar="N,...", help="Training sizes: numbers, FROM:TO:STEP, or all."),
@@ -44,14 +43,16 @@ def curve(
     ignore: SpareColumns = None,
     **options: Any,
 ) -> Result:
-    """Follow accuracy and feature weights as the memory grows, by default with --holdout 0.2.
+    """Follow accuracy and feature weights as the memory grows.
+
+    By default the model is ib1, with --holdout 0.2.
 
     Example: exemplar curve german_plural --model ib1:weighting=ig --model aml --figures curves
     """
     from exemplar_store.studies.curves import MOST_POINTS
 
     return run.store.memory(memory).curve(
-        model or "ib1",
+        with_names(model or ["ib1"], name),
         sizes=None if sizes is None else list(islice(_sizes(sizes), MOST_POINTS + 1)),
         remember=None if remember is None else _chances(remember),
         arrival=arrival,

@@ -1,9 +1,7 @@
 """The command that scores one model."""
 
-import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from typing import Annotated, Any
 
 import typer
@@ -12,7 +10,7 @@ from exemplar_store.cli.asking import Analogies, reasons, tabled
 from exemplar_store.cli.options import AsOf, MemoryName, Model, SpareColumns, Top, suffix_of
 from exemplar_store.cli.output import Format, Output
 from exemplar_store.cli.predictions import footer, write_predictions
-from exemplar_store.cli.reporting import Wanted, reported, show
+from exemplar_store.cli.reporting import Wanted, show, with_wanted
 from exemplar_store.cli.running import Run
 from exemplar_store.cli.terminal import Cell, bold, dim, fixed, line, percent, table
 from exemplar_store.core.errors import InputError
@@ -23,10 +21,14 @@ PredictionsFile = Annotated[
     str | None, typer.Option(metavar="FILE", help="Write each prediction, as .jsonl or .csv.")
 ]
 
+TABLES = ("results", "accuracy", "merged", "folds", "recall", "outcomes", "gains", "statistics")
+"""Those that any number of evaluations have."""
+
 _MATRIX_SIDE = 12
 _OUTCOMES_SHOWN = 30
 
 
+@with_wanted(*TABLES, "confusion")
 def evaluate(
     run: Run,
     memory: MemoryName,
@@ -42,13 +44,14 @@ def evaluate(
     top: Top = None,
     as_of: AsOf = None,
     ignore: SpareColumns = None,
+    *,
+    wanted: Wanted,
     **options: Any,
 ) -> None:
     """Score a model, by default with leave-one-out.
 
     Example: exemplar evaluate german_plural --model ib1:weighting=ig --folds 10
     """
-    wanted = Wanted(**{field.name: options.pop(field.name) for field in fields(Wanted)})
     if explain and not (
         predictions and suffix_of(predictions, "--predictions", "jsonl", "csv") == "jsonl"
     ):
@@ -65,7 +68,7 @@ def evaluate(
             **reasons(explain, analogies, top),
             **options,
         )
-        if result.predictions is not None:
+        if written or analogies:
             answers = tabled(result.predictions, analogies, explain)
             if written:
                 write_predictions(written, [answers])
@@ -74,10 +77,6 @@ def evaluate(
         run.output.show(result.to_dict(), lambda: _evaluation(result))
     else:
         show(run.output, result, wanted.table)
-
-
-# It takes the options of every study, but prints more briefly than they do.
-evaluate.__signature__ = inspect.signature(reported(evaluate))  # type: ignore
 
 
 @contextmanager

@@ -2,12 +2,13 @@
 
 import inspect
 import os
+import re
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from functools import wraps
+from functools import partial, wraps
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Annotated, Any, cast
@@ -17,11 +18,13 @@ import typer
 from exemplar_store.cli.output import Format, Output
 from exemplar_store.cli.running import Run
 from exemplar_store.cli.terminal import Cell, bar, bold, dim, line, plural, table, tell
-from exemplar_store.core.errors import InputError
+from exemplar_store.core.errors import InputError, unknown
 from exemplar_store.core.files import check_replaceable
 from exemplar_store.reports.figures import check_drawable
 from exemplar_store.reports.result import Result
 from exemplar_store.reports.table import Shown, Table
+
+Command = Callable[..., None]
 
 _ROWS_SHOWN, _COLUMNS_SHOWN = 40, 14
 _FEWEST_COLUMNS = 5
@@ -84,34 +87,45 @@ class Wanted:
             tell(f"Wrote {self.report}.")
 
 
-def reported(study: Callable[..., Result]) -> Callable[..., None]:
+def reported(*tables: str) -> Callable[[Callable[..., Result]], Command]:
     """Make a command of a function that takes a `Run` and its options, and returns a `Result`.
 
     The command gains `--report`, `--figures`, `--figure-format`, `--tables` and `--table`, prints
     the result in the chosen `--format` and writes the files:
 
-        @reported
+        @reported("curve", "outcomes", "weights")
         def curve(run: Run, memory: MemoryName, ..., **options: Any) -> Result:
             return run.store.memory(memory).curve(...)
     """
 
-    @wraps(study)
-    def command(run: Run, wanted: Wanted, **given: Any) -> None:
-        result = study(run, **given)
-        # The files come first, since a reader such as `head` may end the printing.
-        wanted.write(result)
-        show(run.output, result, wanted.table)
+    def decorate(study: Callable[..., Result]) -> Command:
+        @wraps(study)
+        def command(run: Run, wanted: Wanted, **given: Any) -> None:
+            result = study(run, **given)
+            # The files come first, since a reader such as `head` may end the printing.
+            wanted.write(result)
+            show(run.output, result, wanted.table)
 
-    return with_wanted(command)
+        return _wanting(tables, command)
+
+    return decorate
 
 
-def with_wanted(function: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options of `Wanted`, which it receives as `wanted`."""
+def with_wanted(*tables: str) -> Callable[[Command], Command]:
+    """Give a command the options of `Wanted`, which it receives as `wanted`.
 
+    `tables` are those that its result may have. A name that ends in `_1` stands for any number.
+    """
+    return partial(_wanting, tables)
+
+
+def _wanting(tables: Sequence[str], function: Command) -> Command:
     @wraps(function)
     def command(run: Run, **given: Any) -> None:
         wanted = Wanted(**{field.name: given.pop(field.name, None) for field in fields(Wanted)})
         wanted.check_apart(given.get(option) for option in _FILES)
+        if wanted.table is not None and re.sub("_[0-9]+$", "_1", wanted.table) not in tables:
+            raise InputError(unknown("table", wanted.table, tables))
         function(run, wanted=wanted, **given)
 
     own = [p for p in inspect.signature(function).parameters.values() if p.name != "wanted"]

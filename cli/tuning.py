@@ -14,7 +14,7 @@ from exemplar_store.reports.result import Result
 _VALUE = re.compile(r"(?:`[^`]*`|[^,])+")
 
 
-@reported
+@reported("grid", "folds", "accuracy")
 def tune(
     run: Run,
     memory: MemoryName,
@@ -45,7 +45,7 @@ def tune(
     )
 
 
-@reported
+@reported("importance")
 def importance(
     run: Run,
     memory: MemoryName,

@@ -15,7 +15,7 @@ from exemplar_store.core.files import writing
 from exemplar_store.reports.weights import CueWeights, Weights
 
 
-@with_wanted
+@with_wanted("weights", "correlations", "matrix", "some_steps")
 def weights(
     run: Run,
     memory: MemoryName,

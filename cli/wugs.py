@@ -10,7 +10,7 @@ from exemplar_store.cli.running import Run, rows_from
 from exemplar_store.reports.result import Result
 
 
-@reported
+@reported("correlations", "candidates")
 def wug(
     run: Run,
     memory: MemoryName,

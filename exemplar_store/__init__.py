@@ -15,10 +15,12 @@ from exemplar_store.core.errors import (
 )
 
 if TYPE_CHECKING:
+    from exemplar_store.evaluation.cluster import ClusterError
     from exemplar_store.memory import Memory
     from exemplar_store.stores import Store
 
 __all__ = [
+    "ClusterError",
     "ConflictError",
     "ExemplarError",
     "InputError",
@@ -35,7 +37,11 @@ __all__ = [
 DEFAULT_DATABASE = "exemplars.db"
 
 # Imported on first use, so that `exemplar --help` does not wait for NumPy and SQLAlchemy.
-_LAZY = {"Memory": "exemplar_store.memory", "Store": "exemplar_store.stores"}
+_LAZY = {
+    "ClusterError": "exemplar_store.evaluation.cluster",
+    "Memory": "exemplar_store.memory",
+    "Store": "exemplar_store.stores",
+}
 
 
 def open(location: str | os.PathLike[str] | None = None, *, token: str | None = None) -> "Store":

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exemplar_store.core.arrays import Array, Bools, Floats, Ints
+from exemplar_store.evaluation.statistics import LEAST_P
 
 
 class Correlation(NamedTuple):
@@ -26,7 +27,7 @@ class Correlation(NamedTuple):
 
         if coefficient is None or self.n < 3:
             return None
-        return float(betainc(self.n / 2 - 1, 0.5, 1 - coefficient**2))
+        return max(LEAST_P, float(betainc(self.n / 2 - 1, 0.5, 1 - coefficient**2)))
 
 
 def of_confusions(
@@ -47,7 +48,7 @@ def mcnemar(first: Bools, second: Bools, entries: Ints) -> float:
 
     lead = np.bincount(entries, first.astype(np.int64) - second)
     wins, losses = int((lead > 0).sum()), int((lead < 0).sum())
-    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
+    return float(np.clip(2 * bdtr(min(wins, losses), wins + losses, 0.5), LEAST_P, 1))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exemplar_store.core.arrays import Floats, Ints, sum_by
-from exemplar_store.evaluation.statistics import Agreement
+from exemplar_store.evaluation.statistics import Crosstab
 
 FLOOR = 1e-10
 """Stands in for any lower probability, so that one 0 does not make the sum infinite."""
@@ -33,11 +33,11 @@ class Likelihood(NamedTuple):
 
 
 def likelihood(
-    chance: Floats, agreement: Agreement, binary: bool, parameters: int | None
+    chance: Floats, crosstab: Crosstab, binary: bool, parameters: int | None
 ) -> Likelihood:
     """`chance` is each row's probability of its observed outcome."""
-    weights, n = agreement.weights, agreement.n
-    sizes = sum_by(agreement.observed, weights)
+    weights, n = crosstab.weights, crosstab.n
+    sizes = sum_by(crosstab.observed, weights)
     sizes = sizes[sizes > 0]
     fit = float((weights * np.log(chance.clip(FLOOR, 1))).sum())
     null = float((sizes * np.log(sizes / n)).sum())
@@ -50,7 +50,7 @@ def likelihood(
         r2=1 - fit / null if null else None,
         nagelkerke=(exp(2 * (null - fit) / n) - 1) / expm1(2 * null / n) if null else None,
         zeros=int(weights[chance < FLOOR].sum()),
-        concordance=_concordance(chance, agreement) if binary and len(sizes) == 2 else None,
+        concordance=_concordance(chance, crosstab) if binary and len(sizes) == 2 else None,
         parameters=q,
         df=None if q is None else n * len(sizes) - q,
         aic=None if q is None else 2 * q - 2 * fit,
@@ -64,9 +64,9 @@ def histogram(probabilities: Floats, weights: Ints) -> list[tuple[float, int]]:
     return [(step / _STEPS, count) for step, count in enumerate(counts) if count]
 
 
-def _concordance(chance: Floats, agreement: Agreement) -> float:
+def _concordance(chance: Floats, crosstab: Crosstab) -> float:
     """How often a row of the first outcome gives it more probability than a row of the second."""
-    first, weights = agreement.observed == 0, agreement.weights
+    first, weights = crosstab.observed == 0, crosstab.weights
     # Rounded, since 1 - p must tie with the p of a row that had the same probabilities.
     levels = np.unique(np.where(first, chance, 1 - chance).round(12), return_inverse=True)[1]
     own, other = (np.bincount(levels, weights * side) for side in (first, ~first))

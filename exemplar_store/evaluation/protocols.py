@@ -46,6 +46,14 @@ class Trial:
     """The item of each of those rows. Equal rows share one."""
     held_out: HeldOut | None = None
 
+    def guessed_apart(self, entries: Ints) -> "Trial":
+        """An item for each row, since one guess for all the rows of a kind is no baseline."""
+        from exemplar_store.models.comparison.baselines import Entries
+
+        items = Entries(self.items.values.take(self.chosen), self.items.novel, numbers=entries)
+        held_out = self.held_out and self.held_out.take(self.chosen)
+        return Trial(self.memory, items, self.rows, np.arange(len(self.rows)), held_out)
+
     def exact_matches(self, spec: Spec) -> Bools:
         """Whether some remembered exemplar has all the features of each row."""
         patterns, vocabulary = self.memory.patterns, self.memory.vocabulary

@@ -13,7 +13,9 @@ from exemplar_store.core.batch import Cells
 # Past this many outcomes, a confusion matrix leaves out its empty cells.
 _DENSE_OUTCOMES = 200
 # The normal quantile of a 95% interval.
-_Z = 1.959963984540054
+Z = 1.959963984540054
+LEAST_P = 1e-300
+"""Stands for any lower p, which would soon underflow to 0."""
 
 
 class OutcomeScores(NamedTuple):
@@ -41,7 +43,9 @@ class Gain(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Agreement:
+class Crosstab:
+    """Observed outcomes against predicted ones."""
+
     outcomes: list[str]
     """The most often observed first."""
     observed: Ints
@@ -50,7 +54,7 @@ class Agreement:
     """How often each row counts."""
 
     @classmethod
-    def of(cls, observed: Cells, predicted: Cells, weights: Ints) -> "Agreement":
+    def of(cls, observed: Cells, predicted: Cells, weights: Ints) -> "Crosstab":
         both = Cells.stack([observed, predicted])
         sizes = sum_by(both.codes[: len(observed)], weights, len(both.texts)).tolist()
         order = sorted(range(len(sizes)), key=lambda code: (-sizes[code], both.texts[code]))
@@ -108,7 +112,7 @@ class Agreement:
             return Gain()
         saved = baseline_errors - (self.n - self.correct)
         z = saved / sqrt(baseline_errors * (1 - baseline_errors / self.n))
-        return Gain(saved / baseline_errors, z, erfc(z / sqrt(2)) / 2)
+        return Gain(saved / baseline_errors, z, max(LEAST_P, erfc(z / sqrt(2)) / 2))
 
 
 def scores_by(parts: Cells, right: Bools, weights: Ints) -> dict[str, Score]:
@@ -116,6 +120,11 @@ def scores_by(parts: Cells, right: Bools, weights: Ints) -> dict[str, Score]:
     sizes, hits = (sum_by(parts.codes, w, len(parts.texts)) for w in (weights, weights * right))
     scores = map(Score, sizes.tolist(), hits.tolist())
     return {name: score for name, score in zip(parts.texts, scores, strict=True) if score.n}
+
+
+def fold_order(name: str) -> tuple[int, str]:
+    """Shorter names first puts numbers in their order."""
+    return len(name), name
 
 
 def effective_size(entries: Ints, weights: Ints) -> float:
@@ -126,7 +135,7 @@ def effective_size(entries: Ints, weights: Ints) -> float:
 
 def wilson(accuracy: float, n: float) -> tuple[float, float]:
     """The 95% score interval of Wilson (1927) for a share of n."""
-    pull = _Z**2 / n
+    pull = Z**2 / n
     middle = (accuracy + pull / 2) / (1 + pull)
     reach = sqrt(pull * accuracy * (1 - accuracy) + pull**2 / 4) / (1 + pull)
     return max(0.0, min(accuracy, middle - reach)), min(1.0, max(accuracy, middle + reach))

@@ -73,7 +73,7 @@ class Key:
             guess, shares = record.get("form", MISSING), record.get("forms", {})
             credited.append(form if (word, guess) in variants else guess)
             chance.append(shares.get(form, 0.0))
-            top.append(shares.get(guess, 0.0))
+            top.append(max(shares.values(), default=0.0))
         segmentation = Conformer(layout).segmentation(layout.inflect[0])
         return (
             self.rows.columns[layout.outcome.name].take(rows),

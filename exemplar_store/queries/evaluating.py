@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
+from exemplar_store.core.errors import InputError
 from exemplar_store.evaluation.likelihood import Likelihood
 from exemplar_store.evaluation.statistics import Gain, OutcomeScores, Score
 from exemplar_store.reports.figures import Figure
@@ -15,6 +16,32 @@ if TYPE_CHECKING:
 else:
     # `from_dict` builds a schema from the annotations, and predictions have none.
     Predictions = Any
+
+
+class _NotKept:
+    """It is false, and any other use of it says how to get the predictions."""
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __repr__(self) -> str:
+        return "<predictions that were not kept>"
+
+    def __reduce__(self) -> str:
+        return "NOT_KEPT"
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        self._refuse()
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise InputError("The predictions were not kept. Ask for them with predictions=True.")
+
+    __iter__ = __len__ = __getitem__ = _refuse
+
+
+NOT_KEPT = cast(Predictions, _NotKept())
 
 
 @dataclass(frozen=True)
@@ -51,7 +78,7 @@ class Evaluation(Result):
     likelihood: Likelihood | None = field(repr=False)
     top_probabilities: list[tuple[float, int]] = field(repr=False)
     """How often the likeliest outcome had each probability. It comes with the likelihood."""
-    predictions: Predictions | None = field(default=None, repr=False, metadata={"json": False})
+    predictions: Predictions = field(default=NOT_KEPT, repr=False, metadata={"json": False})
 
     def heading(self) -> str:
         return f"Evaluation of {self.name}"

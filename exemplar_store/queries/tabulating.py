@@ -6,12 +6,10 @@ from exemplar_store.evaluation.likelihood import FLOOR
 from exemplar_store.evaluation.statistics import Score, share
 from exemplar_store.queries.evaluating import Evaluation
 from exemplar_store.reports.figures import Bars, Densities, Figure, HeatMap, Series
-from exemplar_store.reports.table import Table, Value
+from exemplar_store.reports.table import P_VALUE, Table, Value
 
 Results = Sequence[Evaluation]
 Row = list[Value]
-
-_OUTCOMES_DRAWN = 30
 
 
 def protocol_of(results: Results) -> str:
@@ -75,6 +73,15 @@ def tables(results: Results) -> list[Table]:
             detail=not alone,
         ),
         Table(
+            "gains",
+            "Errors saved against a baseline",
+            ["model", "measure", "saved", "z", "p"],
+            [[r.name, name, *gain] for r in results for name, gain in r.gains.items()],
+            "p is one-sided.",
+            formats={"p": P_VALUE},
+            detail=True,
+        ),
+        Table(
             "statistics",
             "Further statistics",
             ["statistic", "model", "value"],
@@ -122,16 +129,17 @@ def figures(results: Results) -> list[Figure]:
         title, label = "The highest probability of each item", "probability"
         found.append(Densities("top_probability", title, tops, note=note, x_label=label))
     for name, result in _confusions(results):
-        shown = list(result.outcomes)[:_OUTCOMES_DRAWN]
-        cut = f"The commonest of {len(result.outcomes):,} outcomes. "
+        # A row's shares are of all its cells, drawn or not.
+        outcomes = list(result.outcomes)
+        rows = [result.confusion[outcome] for outcome in outcomes[: HeatMap.most]]
         found.append(
             HeatMap(
                 name,
                 f"Confusions of {result.name}",
-                shown,
-                shown,
-                [[result.confusion[row].get(column, 0) for column in shown] for row in shown],
-                note=cut * (len(shown) < len(result.outcomes)) + _origin([result]),
+                outcomes,
+                outcomes,
+                [[row.get(column, 0) for column in outcomes] for row in rows],
+                note=result.caption(),
                 x_label="predicted",
                 y_label="observed",
                 format=",.0f",
@@ -205,6 +213,4 @@ def _statistics(result: Evaluation) -> dict[str, Value]:
         "exact_matches": result.exact_matches,
         "accuracy_without_exact_matches": result.accuracy_without_exact_matches,
     }
-    for name, gain in result.gains.items():
-        found |= {name: gain.saved, f"{name}_z": gain.z, f"{name}_p": gain.p}
     return found | (result.likelihood._asdict() if result.likelihood else {})

@@ -13,7 +13,7 @@ from matplotlib.artist import Artist
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
-from exemplar_store.reports import heat, marks
+from exemplar_store.reports import heat, panels
 from exemplar_store.reports.figures import Bars, Figure, HeatMap, Lines, Plot, Series
 from exemplar_store.reports.lettering import FAMILY, Lettering
 
@@ -95,13 +95,13 @@ class _Sheet:
         labels = self._first(_distinct(one.label for one in given), figure.most, "series")
         given = [one for one in given if one.label in labels]
         titles = self._first(_distinct(one.panel for one in given), _MOST_PANELS, "panels")
-        panels = {title: [one for one in given if one.panel == title] for title in titles}
-        if not panels:
+        titled = {title: [one for one in given if one.panel == title] for title in titles}
+        if not titled:
             return
         categories = self._categories(figure, given)
         sideways = isinstance(figure, Bars)
-        across = len(panels) if len(panels) < 4 else 2 if len(panels) == 4 else 3
-        down = -(-len(panels) // across)
+        across = len(titled) if len(titled) < 4 else 2 if len(titled) == 4 else 3
+        down = -(-len(titled) // across)
         grid = self._canvas.subplots(
             down,
             across,
@@ -109,19 +109,19 @@ class _Sheet:
             sharex=figure.same_scale or isinstance(figure, Lines),
             sharey=figure.same_scale or sideways,
         )
-        for axes, (title, series) in zip(grid.flat, panels.items(), strict=False):
-            looks = [marks.LOOKS[labels.index(one.label)] for one in series]
-            panel = marks.Panel(axes, series, looks, categories, self._text, 1 / across)
-            drawn = marks.plot(figure, panel)
+        for axes, (title, series) in zip(grid.flat, titled.items(), strict=False):
+            looks = [panels.LOOKS[labels.index(one.label)] for one in series]
+            panel = panels.Panel(axes, series, looks, categories, self._text, 1 / across)
+            drawn = panels.plot(figure, panel)
             self._legend |= {one.label: mark for one, mark in zip(series, drawn, strict=True)}
             axes.set_title(self._text(title, 76 // across, 2), loc="left")
         self._legend = {label: self._legend[label] for label in labels if label in self._legend}
-        self._label_axes(grid, len(panels), sideways)
+        self._label_axes(grid, len(titled), sideways)
         if sideways:
-            group = max(map(len, panels.values()))
+            group = max(map(len, titled.values()))
             self._height = down * (0.35 + len(categories) * (0.15 + 0.09 * group)) + 0.35
         else:
-            self._height = 3.3 if len(panels) < 3 else 0.4 + down * (0.5 + 3.6 / across)
+            self._height = 3.3 if len(titled) < 3 else 0.4 + down * (0.5 + 3.6 / across)
 
     def finished(self) -> matplotlib.figure.Figure:
         """Give the title, the legend and the note their bands, and the axes what is left."""

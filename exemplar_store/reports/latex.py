@@ -1,9 +1,12 @@
 """Tables for an article."""
 
+import re
+
 from exemplar_store.reports.table import Table
 from exemplar_store.reports.text import harmless
 
 _MOST_ROWS, _MOST_COLUMNS = 200, 30
+_POWER = re.compile(r"([-< .0-9]+)e([-+][0-9]+)")
 _ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {
@@ -27,7 +30,7 @@ def latex_table(table: Table) -> str:
 
     def row(cells: list[str], numeric: list[bool]) -> str:
         parts = (
-            _escaped(cell).replace("-", "$-$") if number else _escaped(cell)
+            _number(cell) if number else _escaped(cell)
             for cell, number in zip(cells, numeric, strict=True)
         )
         return " & ".join(parts) + r" \\"
@@ -48,6 +51,12 @@ def latex_table(table: Table) -> str:
         r"\end{table}",
     ]
     return "".join(f"{line}\n" for line in lines)
+
+
+def _number(text: str) -> str:
+    if found := _POWER.fullmatch(text):
+        return rf"${found[1]} \times 10^{{{int(found[2])}}}$"
+    return _escaped(text).replace("-", "$-$")
 
 
 def _escaped(text: str) -> str:

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 Value = str | int | float | bool | None
 
+P_VALUE = "p"
+"""The format of a p-value: two digits, or a bound where the digits mean nothing."""
+
 _NOTEBOOK_ROWS, _NOTEBOOK_COLUMNS = 30, 20
 
 
@@ -44,7 +47,7 @@ class Table:
     note: str = ""
     _: KW_ONLY
     formats: Mapping[str, str] = field(default_factory=dict)
-    """How people see a column's numbers, as in `.2%` or `.2g`. By default `,` or `.3f`."""
+    """How people see a column's numbers, as in `.2%` or `P_VALUE`. By default `,` or `.3f`."""
     spread: tuple[str, str] | None = None
     """Shows it to people as a matrix: the column that gives the heads, and that of the cells."""
     detail: bool = False
@@ -162,6 +165,8 @@ def _text(value: Value, spec: str | None) -> str:
         return harmless(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if spec == P_VALUE:
+        return "< 1e-15" if value < 1e-15 else f"{value:.2g}"
     if isinstance(value, float):
         return format(value, f"z{spec or ',.3f'}")
     return format(value, spec or ",")

@@ -24,7 +24,7 @@ from exemplar_store.studies.comparison import (
 from exemplar_store.studies.evaluating import Entrant, asking, evaluated
 from exemplar_store.studies.marks import Marks
 from exemplar_store.studies.naming import Models, named
-from exemplar_store.studies.protocol import Protocol
+from exemplar_store.studies.protocol import Protocol, check_keywords
 from exemplar_store.studies.rows import names_of
 from exemplar_store.studies.study import Study
 
@@ -42,6 +42,7 @@ def compare(
     cluster: str | None = None,
     **options: Any,
 ) -> Comparison:
+    check_keywords(compare, options)
     started, runner = perf_counter(), Runner(jobs, cluster)
     asked = asking(runner, True, predictions, top)
     entrants = _entrants(access, named(models), Protocol.of(options), as_of, lean=not cluster)

@@ -9,7 +9,7 @@ from exemplar_store.queries import tabulating
 from exemplar_store.queries.evaluating import Evaluation
 from exemplar_store.reports.figures import Figure
 from exemplar_store.reports.result import Result
-from exemplar_store.reports.table import Table, Value
+from exemplar_store.reports.table import P_VALUE, Table, Value
 from exemplar_store.studies.naming import with_models
 
 MOST_CORRELATED = 200
@@ -108,9 +108,9 @@ class Comparison(Result):
             ["first", "second", "only_first", "only_second", "p"],
             [[p.first, p.second, p.only_first, p.only_second, p.p] for p in self.pairs],
             "p is of McNemar's exact test. The table 'pairs' corrects it by Holm's rule.",
-            formats={"p": ".2g"},
+            formats={"p": P_VALUE},
         )
-        formats = dict.fromkeys(("p", "p_holm"), ".2g")
+        formats = dict.fromkeys(("p", "p_holm"), P_VALUE)
         title = "Shared successes and errors"
         yield Table("pairs", title, Pair._fields, self.pairs, formats=formats, detail=True)
         yield Table(

@@ -1,6 +1,6 @@
 """Learning curves: accuracy against the size, the reliability or the age of a memory."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from numbers import Real
 from typing import Any
@@ -15,8 +15,9 @@ from exemplar_store.models.spec import Spec
 from exemplar_store.studies import growth
 from exemplar_store.studies.estimates import Estimate, checked_repeats
 from exemplar_store.studies.growth import ALL, Step
+from exemplar_store.studies.naming import Models, named
 from exemplar_store.studies.points import Curve, Point, Weight
-from exemplar_store.studies.protocol import Protocol
+from exemplar_store.studies.protocol import Protocol, check_keywords, flag
 from exemplar_store.studies.study import Study
 
 __all__ = ["MOST_POINTS", "Curve", "curve"]
@@ -26,7 +27,7 @@ MOST_POINTS = 1_000
 
 def curve(
     access: Access,
-    models: str | Sequence[str],
+    models: Models,
     *,
     sizes: Iterable[int | str] | None = None,
     remember: Iterable[float] | None = None,
@@ -43,9 +44,8 @@ def curve(
     `remember` lists chances of remembering a token instead. `arrival` predicts each new entry from
     the rows before it. The other options are those of `evaluate`.
     """
-    runner, repeats = Runner(jobs, cluster), checked_repeats(repeats)
-    if not (names := list(dict.fromkeys(arguments.texts("models", models)))):
-        raise InputError("Name at least one model.")
+    check_keywords(curve, options)
+    runner, repeats, texts = Runner(jobs, cluster), checked_repeats(repeats), named(models)
     ends = None if sizes is None else list(map(_size, _listed("sizes", sizes)))
     chances = None if remember is None else list(map(_chance, _listed("remember", remember)))
     if arrival := arguments.flag("arrival", arrival):
@@ -59,7 +59,8 @@ def curve(
     if (block := arguments.whole_or_none("block", block)) is not None and block < 1:
         raise InputError("--block must be 1 or more.")
 
-    study, text = Study.load(access, names, protocol, as_of), str(protocol)
+    study = Study.load(access, list(texts.values()), protocol, as_of)
+    names, text = list(texts), str(protocol)
     draws = f"{repeats} draws" if repeats > 1 else "one draw"
     if arrival:
         block = growth.block_for(study, block)
@@ -127,8 +128,8 @@ def _for_arrival(options: dict[str, Any], **own: object) -> Protocol:
     }
     for name in (name for name, given in unused.items() if given):
         raise InputError(
-            f"--arrival tests each new entry once, on the rows before it, so "
-            f"--{name.replace('_', '-')} does not apply. Leave it out."
+            f"--arrival tests each new entry once, on the rows before it, so {flag(name)} does "
+            "not apply. Leave it out."
         )
     return protocol
 

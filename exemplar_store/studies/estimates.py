@@ -50,15 +50,6 @@ def entries_of(study: Study, rows: Ints) -> Ints:
     return np.unique(study.rows.entries[rows], return_inverse=True)[1]
 
 
-def require_test_sets(study: Study, purpose: str, hint: str = "") -> None:
-    """Refuse the splits that test a model on a memory that has the items in it."""
-    if study.protocol.in_sample or any(split.leave_one_out for split in study.splits):
-        raise InputError(
-            f"{purpose} needs a test set apart from the training set. Use --holdout, --folds or "
-            f"--test{hint}."
-        )
-
-
 def checked_repeats(repeats: object) -> int:
     if not 1 <= (count := arguments.whole("repeats", repeats)) <= MOST_REPEATS:
         raise InputError(f"--repeats must be from 1 to {MOST_REPEATS:,}.")

@@ -14,13 +14,13 @@ from exemplar_store.evaluation import statistics
 from exemplar_store.evaluation.likelihood import histogram, likelihood
 from exemplar_store.evaluation.protocols import Split
 from exemplar_store.evaluation.running import Runner
-from exemplar_store.evaluation.statistics import Agreement, Gain, Score
+from exemplar_store.evaluation.statistics import Crosstab, Gain, Score
 from exemplar_store.intake import arguments
 from exemplar_store.models.spec import Spec
-from exemplar_store.queries.evaluating import Evaluation
+from exemplar_store.queries.evaluating import NOT_KEPT, Evaluation
 from exemplar_store.queries.predictions import Predictions, outcomes_shown
 from exemplar_store.studies.marks import Asked, Marks
-from exemplar_store.studies.protocol import Protocol
+from exemplar_store.studies.protocol import Protocol, check_keywords
 from exemplar_store.studies.study import Study
 
 
@@ -43,6 +43,7 @@ def evaluate(
     cluster: str | None = None,
     **options: Any,
 ) -> Evaluation:
+    check_keywords(evaluate, options)
     started, runner = perf_counter(), Runner(jobs, cluster)
     asked = asking(runner, arguments.flag("likelihood", likelihood), predictions, top, explain)
     study = Study.load(access, [model], Protocol.of(options), as_of, lean=not (explain or cluster))
@@ -112,17 +113,17 @@ def _run_far(shared: tuple[Sequence[Entrant], Asked], cell: tuple[int, Split]) -
 def _scored(entrant: Entrant, marks: Marks, top: int | str | None, loading: float) -> Evaluation:
     name, spec, study = entrant
     weights, single, key = study.weights[marks.rows], bool(marks.single.all()), study.key
-    agreement = Agreement.of(key.merged(marks.observed), key.merged(marks.predicted), weights)
-    accuracy = agreement.correct / agreement.n
-    gains = {"lambda": agreement.lambda_, "tau": agreement.tau}
+    crosstab = Crosstab.of(key.merged(marks.observed), key.merged(marks.predicted), weights)
+    accuracy = crosstab.correct / crosstab.n
+    gains = {"lambda": crosstab.lambda_, "tau": crosstab.tau}
     gains = gains if single else dict.fromkeys(gains, Gain())
     assert marks.exact is not None
     rest = weights * ~marks.exact
     fit, folds = None, {}
     if marks.chance is not None and single:
-        binary = len({*marks.outcomes, *agreement.outcomes}) == 2 and not study.layout.inflect
+        binary = len({*marks.outcomes, *crosstab.outcomes}) == 2 and not study.layout.inflect
         parameters = marks.parameters if study.protocol.in_sample and not key.merge else None
-        fit = likelihood(marks.chance, agreement, binary, parameters)
+        fit = likelihood(marks.chance, crosstab, binary, parameters)
     if study.folds is not None:
         folds = statistics.scores_by(study.folds.take(marks.rows), marks.right, weights)
     size = statistics.effective_size(study.rows.entries[marks.rows], weights)
@@ -131,8 +132,8 @@ def _scored(entrant: Entrant, marks: Marks, top: int | str | None, loading: floa
         model=str(spec),
         name=name,
         protocol=str(study.protocol),
-        n=agreement.n,
-        correct=agreement.correct,
+        n=crosstab.n,
+        correct=crosstab.correct,
         accuracy=accuracy,
         interval=statistics.wilson(accuracy, size),
         lambda_=gains["lambda"].saved,
@@ -145,14 +146,13 @@ def _scored(entrant: Entrant, marks: Marks, top: int | str | None, loading: floa
         ).accuracy,
         seconds={"load": loading + marks.load, "predict": marks.predict},
         gains=gains,
-        outcomes=agreement.by_outcome,
-        confusion=agreement.confusion,
-        # Shorter names first puts numbers in their order.
-        folds=dict(sorted(folds.items(), key=lambda fold: (len(fold[0]), fold[0]))),
-        unmerged=_unmerged(study, marks, agreement.outcomes) if key.merge else {},
+        outcomes=crosstab.by_outcome,
+        confusion=crosstab.confusion,
+        folds={fold: folds[fold] for fold in sorted(folds, key=statistics.fold_order)},
+        unmerged=_unmerged(study, marks, crosstab.outcomes) if key.merge else {},
         likelihood=fit,
         top_probabilities=[] if marks.top is None else histogram(marks.top, weights),
-        predictions=_predictions(study, spec, marks, top) if marks.answers else None,
+        predictions=_predictions(study, spec, marks, top) if marks.answers else NOT_KEPT,
     )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from exemplar_store.core.errors import InputError, LimitError, ModelError
 from exemplar_store.core.layout import Layout
 from exemplar_store.intake import arguments
-from exemplar_store.models.spec import Spec, parse_spec
+from exemplar_store.models.spec import Spec, parse_spec, varied
 
 MOST_CELLS = 2_000
 
@@ -30,6 +30,8 @@ def combinations(model: str, grid: object, layout: Layout) -> list[Combination]:
     decay=none. A value that applies to none is an error.
     """
     values = _values(grid)
+    for key in (key for key in values if varied(model, {key: None}) != varied(model, {})):
+        raise ModelError(f"The model option {key!r} is given twice. Keep it in --grid alone.")
     found: dict[str, Combination] = {}
     refusals: dict[tuple[str, str], ModelError] = {}
     used: set[tuple[str, str]] = set()
@@ -38,7 +40,7 @@ def combinations(model: str, grid: object, layout: Layout) -> list[Combination]:
         settings, refused = _applicable(model, wanted, layout)
         refusals |= {(key, wanted[key]): error for key, error in refused.items()}
         used |= settings.items()
-        text = _spelled(model, settings)
+        text = varied(model, settings)
         spec = parse_spec(text, layout)
         found.setdefault(str(spec), Combination(settings, text, spec))
     for setting in (setting for setting in refusals if setting not in used):
@@ -55,7 +57,7 @@ def _applicable(
 
     def attempt(keys: Iterable[str]) -> Spec | ModelError:
         try:
-            return parse_spec(_spelled(model, {key: wanted[key] for key in keys}), layout)
+            return parse_spec(varied(model, {key: wanted[key] for key in keys}), layout)
         except ModelError as error:
             return error
 
@@ -79,12 +81,6 @@ def _applicable(
     for key in (key for key in refused if key == "features" or key in spec.options):
         raise refused[key]
     return {key: value for key, value in wanted.items() if key in kept}, refused
-
-
-def _spelled(model: str, settings: Settings) -> str:
-    name, _, given = model.partition(":")
-    parts = [given.strip(), *(f"{key}={value}" for key, value in settings.items())]
-    return f"{name}:{','.join(filter(None, parts))}".removesuffix(":")
 
 
 def _values(grid: object) -> dict[str, list[str]]:

@@ -13,7 +13,7 @@ from exemplar_store.core.snapshot import Snapshot
 from exemplar_store.evaluation.protocols import Split, shuffled
 from exemplar_store.evaluation.running import Runner
 from exemplar_store.models.spec import Spec
-from exemplar_store.studies.estimates import require_test_sets, stream
+from exemplar_store.studies.estimates import stream
 from exemplar_store.studies.study import Study
 
 ALL = "all"
@@ -50,7 +50,7 @@ def by_size(
     study: Study, sizes: Sequence[int | str] | None, repeats: int, runner: Runner
 ) -> list[Step]:
     """Train on the first entries of a shuffled order, so that each set holds the smaller ones."""
-    require_test_sets(study, "A learning curve")
+    study = study.with_test_sets("A learning curve")
     totals = [len(_entries(study, split)) for split in study.splits]
     least, most = min(totals), max(totals)
     if sizes is None:
@@ -72,7 +72,7 @@ def by_memory(study: Study, chances: Sequence[float], repeats: int, runner: Runn
         if spec.options.get("remember", "1") != "1":
             raise InputError("--remember sets the model's remember=. Leave it out of --model.")
         if spec.name != "aml" or study.protocol.in_sample:
-            require_test_sets(study, f"With --remember, {spec.name}")
+            study = study.with_test_sets(f"With --remember, {spec.name}")
     xs = sorted(set(chances))
     cells = [_Cell(*cell) for cell in product(xs, range(repeats), range(len(study.splits)))]
     return _steps(study, xs, runner.map(_forgetting, study, cells, "Forgetting"))

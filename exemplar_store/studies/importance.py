@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import product
-from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -12,9 +11,12 @@ from exemplar_store.core.arrays import Bools, Floats, Ints, Ragged, blocks, offs
 from exemplar_store.core.errors import InputError
 from exemplar_store.core.layout import Column
 from exemplar_store.core.vocabulary import Items
-from exemplar_store.evaluation.protocols import Trial, shuffled
+from exemplar_store.evaluation.protocols import Split, Trial, shuffled
 from exemplar_store.evaluation.running import Runner
+from exemplar_store.evaluation.statistics import Z
 from exemplar_store.intake import arguments
+from exemplar_store.models.discrimination.settings import saliences
+from exemplar_store.models.options import quoted
 from exemplar_store.models.spec import Spec
 from exemplar_store.reports.figures import Bars, Figure, Series
 from exemplar_store.reports.result import Result
@@ -23,11 +25,13 @@ from exemplar_store.studies.estimates import (
     Estimate,
     checked_repeats,
     entries_of,
-    require_test_sets,
     stream,
 )
-from exemplar_store.studies.protocol import Protocol
+from exemplar_store.studies.protocol import Protocol, check_keywords
 from exemplar_store.studies.study import Study
+
+if TYPE_CHECKING:
+    from exemplar_store.models.discrimination.network import Network
 
 # One fit serves as many permuted items as have this many values between them.
 _VALUES_AT_ONCE = 2_000_000
@@ -106,12 +110,15 @@ def importance(
 
     The split is by default ten folds, and takes the options of `evaluate`.
     """
+    check_keywords(importance, options)
     runner, permute = Runner(jobs, cluster), arguments.flag("permute", permute)
     protocol = Protocol.of(options, {"folds": 10}, seeded=permute)
     if repeats is not None and not permute:
         raise InputError("--repeats is for --permute. Leaving a feature out draws nothing.")
     repeats = checked_repeats(5 if repeats is None else repeats)
     study = Study.load(access, [model], protocol, as_of)
+    if permute and not protocol.in_sample:
+        study = study.with_test_sets("--permute")
     rows, text = np.concatenate([split.rows for split in study.splits]), str(protocol)
     if permute:
         text += f"; {repeats} permutation{'s' * (repeats > 1)}, seed {protocol.seed}"
@@ -137,24 +144,33 @@ def _reach(study: Study, rows: Ints, deviations: Floats) -> float | None:
     if len(sums) < 2:
         return None
     variance = float(np.square(sums).sum()) * len(sums) / (len(sums) - 1)
-    return NormalDist().inv_cdf(0.975) * float(np.sqrt(variance))
+    return Z * float(np.sqrt(variance))
 
 
 def _leaving_out(study: Study, runner: Runner) -> list[Bools]:
     """For the whole model and then for each feature, one line of whether each row was right."""
     spec = study.specs[0]
-    specs = [spec, *(_without(spec, feature) for feature in spec.features)]
+    specs = [spec, *(_without(study, spec, feature) for feature in spec.features)]
     cells = list(product(range(len(study.splits)), range(len(specs))))
     right = runner.map(_run, (study, specs), cells, "Leaving features out")
     return [np.concatenate(right[place :: len(specs)])[None] for place in range(len(specs))]
 
 
-def _without(spec: Spec, feature: Column) -> Spec:
+def _without(study: Study, spec: Spec, feature: Column) -> Spec:
     """The same options, without any term that reads the feature."""
     if not (terms := tuple(term for term in spec.terms if feature not in term)):
         raise InputError(f"Without {feature.name!r} the model has no feature. Use --permute.")
     read = {each for term in terms for each in term}
-    return replace(spec, terms=terms, features=tuple(filter(read.__contains__, spec.features)))
+    rest = replace(spec, terms=terms, features=tuple(filter(read.__contains__, spec.features)))
+    if "alphas" not in spec.options:
+        return rest
+    # The saliences of the feature's own cues go with it.
+    plain = replace(rest, options={**spec.options, "alphas": ""})
+    cues = set(
+        cast("Network", plain.classifier(study.memory(spec, Split(np.arange(0))))).cues.names
+    )
+    kept = (f"{quoted(cue)}:{rate}" for cue, rate in saliences(spec["alphas"]) if cue in cues)
+    return replace(rest, options={**spec.options, "alphas": "|".join(kept)})
 
 
 def _run(shared: tuple[Study, list[Spec]], cell: tuple[int, int]) -> Bools:
@@ -164,30 +180,23 @@ def _run(shared: tuple[Study, list[Spec]], cell: tuple[int, int]) -> Bools:
 
 def _permuting(study: Study, repeats: int, runner: Runner) -> list[Bools]:
     """As `_leaving_out`, with a line for each repeat."""
-    if not study.protocol.in_sample:
-        require_test_sets(study, "--permute")
     features = study.specs[0].features
     variants = [(None, 0), *product(features, range(repeats))]
-    if study.protocol.test:
-        items = study.vocabulary.items(study.rows.batch, study.layout)
-    else:
-        items = Items(study.exemplars.patterns.values.take(study.exemplars.rows))
-    largest = max(int(items.values.lengths[split.rows].sum()) for split in study.splits)
+    lengths = study.items.values.lengths
+    largest = max(int(lengths[split.rows].sum()) for split in study.splits)
     batches = [
         variants[batch[0] : batch[-1] + 1]
         for batch in blocks(len(variants), _VALUES_AT_ONCE // largest)
     ]
     cells = list(product(range(len(study.splits)), batches))
-    found = runner.map(_run_permuted, (study, items), cells, "Permuting features")
+    found = runner.map(_run_permuted, study, cells, "Permuting features")
     right = np.vstack([np.hstack(found[place :: len(batches)]) for place in range(len(batches))])
     return [right[:1], *np.split(right[1:], len(features))]
 
 
-def _run_permuted(
-    shared: tuple[Study, Items], cell: tuple[int, list[tuple[Column | None, int]]]
-) -> Bools:
+def _run_permuted(study: Study, cell: tuple[int, list[tuple[Column | None, int]]]) -> Bools:
     """Values move among the rows of all the splits, so that a small fold mixes them as well."""
-    (study, items), (place, variants) = shared, cell
+    items, (place, variants) = study.items, cell
     spec, split = study.specs[0], study.splits[place]
     tested = np.sort(np.concatenate([each.rows for each in study.splits]))
     own, parts, donors = items.take(split.rows), [], {}

@@ -132,9 +132,12 @@ def _probabilities(
     for block in blocks(len(own), _SHARES_AT_ONCE // width):
         verdicts = decisions.verdicts(block)
         listed = verdicts.scores.outcomes
-        cells = listed.owners * width + reported[listed.values]
-        shares = np.bincount(cells, verdicts.probabilities, len(block) * width).reshape(-1, width)
-        chance[block], top[block] = shares[np.arange(len(block)), own[block]], shares.max(axis=1)
+        owners, codes, shares = listed.owners, reported[listed.values], verdicts.probabilities
+        chance[block] = np.bincount(owners, shares * (codes == own[block][owners]))
+        if key.merge:
+            cells = owners * width + codes
+            shares = np.bincount(cells, shares)[cells]
+        top[block] = np.maximum.reduceat(shares, listed.offsets[:-1])
     return chance[chosen], top[chosen]
 
 

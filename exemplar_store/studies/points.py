@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 from exemplar_store.reports.figures import Figure, Lines, Series
 from exemplar_store.reports.result import Result
 from exemplar_store.reports.table import Table
+from exemplar_store.studies.naming import with_models
 
 # The title and the axis of each kind of curve.
 _KINDS = {
@@ -48,7 +49,7 @@ class Curve(Result):
     revision: int
     models: list[str]
     names: list[str]
-    """The models as they were typed, which is how the points name them."""
+    """What the points call the models."""
     protocol: str
     over: str
     """What a point's x is: `size`, `remember` or `arrived`."""
@@ -66,6 +67,9 @@ class Curve(Result):
         return [
             f"{name} predicted {share:.2%} of {n:,} new entries." for name, share in last.items()
         ]
+
+    def facts(self) -> list[tuple[str, str]]:
+        return with_models(super().facts(), self.names)
 
     def tables(self) -> list[Table]:
         title, note = _KINDS[self.over][0], self._note()

@@ -1,11 +1,13 @@
 """How a study splits a memory and scores its rows: the options that every study takes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any
 
 from exemplar_store.core.errors import InputError, unknown
+from exemplar_store.core.roles import Roles
+from exemplar_store.formats import ReadOptions
 from exemplar_store.intake import arguments
 from exemplar_store.intake.sources import Source
 
@@ -56,12 +58,13 @@ class Protocol:
                 given[name] = check(name, given[name])
         chosen = [name for name in _SPLITS if given.get(name, False) is not False]
         if len(chosen) > 1:
-            raise InputError(f"Choose one of {' and '.join(map(_flag, chosen))}.")
+            raise InputError(f"Choose one of {' and '.join(map(flag, chosen))}.")
         if not chosen:
             given |= default or {"loo": True}
         source = Source.of(None, **reading)
         if files := [name for name in ("test", "fold_file") if name in given]:
-            given[files[0]] = replace(source, rows=given[files[0]])
+            rows = given[files[0]]
+            given[files[0]] = replace(source, rows=[rows] if isinstance(rows, Mapping) else rows)
         for name in (name for name, said in reading.items() if said and not files):
             remedy = "To leave a feature out, write it in the model, as in ib1:features=.-COL."
             raise InputError(
@@ -94,9 +97,9 @@ class Protocol:
     def split(self) -> str:
         """The first part of the text."""
         if self.test:
-            return f"test on {self.test.name if self.test.path else 'the rows given'}"
+            return f"test on {named_source(self.test)}"
         if self.fold_file:
-            return f"folds of {self.fold_file.name if self.fold_file.path else 'the rows given'}"
+            return f"folds of {named_source(self.fold_file)}"
         if self.fold_column:
             return f"folds of the column {self.fold_column}"
         grouped = f" grouped by {self.group}" if self.group else ""
@@ -127,6 +130,25 @@ class Protocol:
             raise InputError("--distinct counts every row once, so --score-by does not apply.")
 
 
+def check_keywords(
+    study: Callable[..., object], options: Mapping[str, Any], splits: bool = True
+) -> None:
+    """A misspelt keyword may be meant for the study itself, its protocol or its file."""
+    kinds: list[Any] = [Protocol] * splits + [ReadOptions, Roles]
+    known = [*(study.__kwdefaults__ or ()), *(each.name for kind in kinds for each in fields(kind))]
+    known += ["decimal", "input_format", "on_bad_row"]
+    for name in (name for name in options if name not in known):
+        raise InputError(unknown("option", name, known))
+
+
+def named_source(source: Source) -> str:
+    return source.name if source.path else "the rows given"
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
 def _holdout(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise arguments.wrong(name, "a number", value)
@@ -134,10 +156,6 @@ def _holdout(name: str, value: object) -> float:
     if not (0 < size < 1 or (size >= 1 and size.is_integer())):
         raise InputError("--holdout is a share between 0 and 1, or a whole number of entries.")
     return size
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
 
 
 def _spelled(values: Mapping[str, Any]) -> str:

@@ -43,6 +43,10 @@ class Rows:
             None if self.folds is None else self.folds.take(chosen),
         )
 
+    def wanting_all_like(self, some: Ints, patterns: Ints) -> "Rows":
+        """A distinct row is tested if `where` picks any of its copies, not only the first."""
+        return replace(self, wanted=np.isin(patterns, patterns[some[self.wanted[some]]]))
+
 
 def own_rows(view: View, exemplars: Exemplars, protocol: Protocol) -> tuple[Rows, Ints | None]:
     """A row for each exemplar, and those that the protocol keeps if it leaves any out."""
@@ -78,6 +82,7 @@ def own_rows(view: View, exemplars: Exemplars, protocol: Protocol) -> tuple[Rows
         return rows, None
     kept = np.flatnonzero(_having(batch, protocol.within, layout, "--within"))
     if protocol.distinct:
+        rows = rows.wanting_all_like(kept, exemplars.rows)
         kept = kept[np.sort(np.unique(exemplars.rows[kept], return_index=True)[1])]
     return rows, kept
 
@@ -88,18 +93,18 @@ def rows_of_test(source: Source, layout: Layout, protocol: Protocol) -> Rows:
     size = len(batch)
     if not size:
         raise InputError(f"{source.name or 'The input'} has no rows.")
-    first: Ints = np.arange(size)
-    entries = first
+    entries: Ints = np.arange(size)
     labels = batch.column(layout.label.name if layout.label else "")
     if protocol.distinct or any(labels.texts):
         first, patterns = group_rows((batch.columns[c.name].codes for c in layout.coded), size)
-        entries = group_rows(
-            [patterns, np.where(labels.where(bool), labels.codes, ~entries)], size
-        )[1]
+        named = np.where(labels.where(bool), labels.codes, ~entries)
+        entries = group_rows([patterns, named], size)[1]
     counts = batch.column(layout.frequency.name if layout.frequency else "")
     frequency = np.array([int(text or 1) for text in counts.texts], np.int64)[counts.codes]
     rows = Rows(batch, frequency, entries, _having(batch, protocol.where, layout, "--where"))
-    return rows.take(np.sort(first)) if protocol.distinct else rows
+    if not protocol.distinct:
+        return rows
+    return rows.wanting_all_like(np.arange(size), patterns).take(np.sort(first))
 
 
 def names_of(rows: Batch, layout: Layout) -> Cells:

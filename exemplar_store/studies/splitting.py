@@ -32,7 +32,7 @@ class Splitter(NamedTuple):
             raise InputError("Every row needs a fold, and there must be two folds or more.")
         return rows.folds
 
-    def splits(self, tested: Ints, folds: Cells | None) -> list[Split]:
+    def splits(self, tested: Ints, folds: Cells | None, refitting: bool) -> list[Split]:
         protocol, exemplars, rows = self
         if folds is not None:
             return self._by_fold(folds.codes, tested)
@@ -47,6 +47,7 @@ class Splitter(NamedTuple):
             return [Split(tested, leave_one_out=True)]
         # A group of one entry needs no refit.
         alone = protocols.entries_in(rows.groups, exemplars)[rows.groups[tested]] == 1
+        alone &= not refitting
         splits = self.refits(rows.groups, tested[~alone], "each model", "groups")
         return splits + [Split(tested[alone], leave_one_out=True)] * bool(alone.any())
 

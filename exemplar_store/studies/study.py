@@ -64,6 +64,8 @@ class Study:
     _exemplars: Exemplars | None = None
     _exemplar_weights: dict[str, Floats] = field(default_factory=dict)
     _snapshots: dict[tuple[object, ...], Snapshot] = field(default_factory=dict)
+    _refitting: bool = False
+    """Whether even a group of one entry is given a training set of its own."""
 
     @classmethod
     def load(
@@ -160,8 +162,10 @@ class Study:
     def splits(self) -> list[Split]:
         """Between them they test each scored row once. They are the same for every model."""
         tested = np.flatnonzero(self.weights)
-        whole = self.protocol.test or self.protocol.in_sample
-        splits = [Split(tested)] if whole else self._splitter.splits(tested, self.folds)
+        if self.protocol.test or self.protocol.in_sample:
+            splits = [Split(tested)]
+        else:
+            splits = self._splitter.splits(tested, self.folds, self._refitting)
         if not any(len(split.rows) for split in splits):
             raise InputError(f"No row is left to test ({self.protocol}). Ask for more of them.")
         return splits
@@ -183,7 +187,17 @@ class Study:
             _exemplars=self.exemplars.take(chosen),
             _exemplar_weights={name: each[chosen] for name, each in self._exemplar_weights.items()},
             _snapshots={},
+            _refitting=False,
         )
+
+    def with_test_sets(self, purpose: str, hint: str = "") -> "Study":
+        """The same study, for work that needs each split's items out of its training set."""
+        if self.protocol.in_sample or (self.protocol.loo and self.protocol.group is None):
+            raise InputError(
+                f"{purpose} needs a test set apart from the training set. Use --holdout, --folds "
+                f"or --test{hint}."
+            )
+        return replace(self, _refitting=True)
 
     def under(self, protocol: Protocol) -> "Study":
         """The same rows under `self.protocol.split_by(...)`. The snapshots stay shared."""
@@ -204,6 +218,8 @@ class Study:
         asked: Asked = Asked(),  # noqa: B008
         started: float | None = None,
     ) -> Marks:
+        if spec.name == "chance":
+            trial = trial.guessed_apart(self.rows.entries[trial.rows])
         remembered = None
         if asked.explain:
             has_own = trial.memory.has_exemplars
@@ -215,7 +231,7 @@ class Study:
         for part in self.parts(spec, split):
             memory, rows = self.memory(spec, part), part.rows
             if self.protocol.test:
-                items = self._items if len(rows) == len(self.rows) else self._items.take(rows)
+                items = self.items if len(rows) == len(self.rows) else self.items.take(rows)
                 yield Trial(memory, items, rows, np.arange(len(rows)))
             elif part.leave_one_out:
                 exemplars = memory.exemplars if memory.has_exemplars else self.exemplars
@@ -255,8 +271,11 @@ class Study:
         return Key(self.rows.batch, self.layout, self.protocol.merge)
 
     @cached_property
-    def _items(self) -> Items:
-        return self.vocabulary.items(self.rows.batch, self.layout)
+    def items(self) -> Items:
+        """One for each row."""
+        if self.protocol.test:
+            return self.vocabulary.items(self.rows.batch, self.layout)
+        return Items(self.exemplars.patterns.values.take(self.exemplars.rows))
 
     @property
     def _splitter(self) -> Splitter:

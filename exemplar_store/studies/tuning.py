@@ -11,19 +11,20 @@ from exemplar_store.access import Access
 from exemplar_store.core.arrays import Bools
 from exemplar_store.core.errors import InputError
 from exemplar_store.evaluation.running import Runner
+from exemplar_store.evaluation.statistics import fold_order
 from exemplar_store.intake import arguments
 from exemplar_store.reports.figures import Bars, Figure, Series
 from exemplar_store.reports.result import Result
 from exemplar_store.reports.table import Table
-from exemplar_store.studies.estimates import Estimate, require_test_sets
+from exemplar_store.studies.estimates import Estimate
 from exemplar_store.studies.grids import combinations
-from exemplar_store.studies.protocol import Protocol
+from exemplar_store.studies.protocol import Protocol, check_keywords
 from exemplar_store.studies.study import Study
 
 _PERCENT = dict.fromkeys(("choice_score", "accuracy", "low", "high"), ".2%")
 
 
-class Candidate(NamedTuple):
+class Choice(NamedTuple):
     name: str
     model: str
     settings: dict[str, str]
@@ -55,7 +56,7 @@ class Tuning(Result):
     low: float
     high: float
     folds: list[Fold] = field(repr=False)
-    candidates: list[Candidate] = field(repr=False)
+    grid: list[Choice] = field(repr=False)
     """In the order of the grid."""
 
     def heading(self) -> str:
@@ -70,7 +71,7 @@ class Tuning(Result):
         ]
 
     def tables(self) -> list[Table]:
-        keys = list(dict.fromkeys(key for each in self.candidates for key in each.settings))
+        keys = list(dict.fromkeys(key for each in self.grid for key in each.settings))
         chosen = [fold.chose for fold in self.folds]
         rows = [
             [*map(each.settings.get, keys), each.choice_score, chosen.count(each.name)]
@@ -113,8 +114,8 @@ class Tuning(Result):
             )
         ]
 
-    def _ranked(self) -> list[Candidate]:
-        return sorted(self.candidates, key=lambda each: -each.choice_score)
+    def _ranked(self) -> list[Choice]:
+        return sorted(self.grid, key=lambda each: -each.choice_score)
 
 
 def tune(
@@ -132,6 +133,7 @@ def tune(
 
     The outer split is by default five folds, and takes the options of `evaluate`.
     """
+    check_keywords(tune, options)
     runner, protocol = Runner(jobs, cluster), Protocol.of(options, {"folds": 5}, inner != "loo")
     if inner != "loo" and (isinstance(inner, str) or arguments.whole("inner", inner) < 2):
         raise InputError("--inner is a number of folds, 2 or more, or `loo`.")
@@ -139,7 +141,7 @@ def tune(
     with access.reading(arguments.whole_or_none("as_of", as_of)) as view:
         tried = combinations(arguments.text("model", model), grid, view.head.layout)
     study = Study.load(access, [each.text for each in tried], protocol, as_of)
-    require_test_sets(study, "Tuning", ", with --inner loo to choose by leave-one-out")
+    study = study.with_test_sets("Tuning", ", with --inner loo to choose by leave-one-out")
     splits = study.splits
 
     # With several splits, one more choice is made on all the exemplars.
@@ -163,10 +165,9 @@ def tune(
         str(study.specs[winners[-1]]),
         f"{protocol}; chosen within each training set by {choosing.split}",
         *Estimate.of(study, rows, np.concatenate(right))[:4],
-        # Shorter names first puts numbers in their order.
-        folds=sorted(folds, key=lambda fold: (len(fold.fold), fold.fold)),
-        candidates=[
-            Candidate(each.text, str(spec), each.settings, score)
+        folds=sorted(folds, key=lambda fold: fold_order(fold.fold)),
+        grid=[
+            Choice(each.text, str(spec), each.settings, score)
             for each, spec, score in zip(tried, study.specs, scores[-1].tolist(), strict=True)
         ],
     )

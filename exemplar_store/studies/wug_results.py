@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from exemplar_store.reports.figures import Figure, Scatter, Series
 from exemplar_store.reports.result import Result
-from exemplar_store.reports.table import Table, Value
+from exemplar_store.reports.table import P_VALUE, Table, Value
 from exemplar_store.studies.naming import with_models
 
 
@@ -81,7 +81,7 @@ class WugTest(Result):
                     fit._replace(group="(all)") if fit.group is None else fit
                     for fit in self.correlations
                 ],
-                formats=dict.fromkeys(("pearson_p", "spearman_p"), ".2g"),
+                formats=dict.fromkeys(("pearson_p", "spearman_p"), P_VALUE),
             ),
             Table(
                 "candidates",

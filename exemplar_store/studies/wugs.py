@@ -20,6 +20,7 @@ from exemplar_store.queries.predictions import Answer, Predictions
 from exemplar_store.queries.sourcing import fitted
 from exemplar_store.store.views import View
 from exemplar_store.studies.naming import Models, named
+from exemplar_store.studies.protocol import check_keywords, named_source
 from exemplar_store.studies.ratings import Ratings, answer_column, item_names, read_ratings
 from exemplar_store.studies.wug_results import Candidate, Fit, WugTest
 
@@ -39,6 +40,7 @@ def wug(
     as_of: int | None = None,
     **options: Any,
 ) -> WugTest:
+    check_keywords(wug, options, splits=False)
     source, texts = Source.of(rows, **options), named(models)
     with access.reading(arguments.whole_or_none("as_of", as_of)) as view:
         layout = view.head.layout
@@ -70,12 +72,11 @@ def wug(
         means.tolist(),
         *(each[:, own].T.tolist() for each in (probabilities, possible, fallback)),
     )
-    origin = source.name if source.path else "the rows given"
     return WugTest(
         revision=view.head.revision.revision,
         models=list(map(str, specs)),
         names=list(texts),
-        protocol=f"mean {rating} of each candidate in {origin}; nothing held out",
+        protocol=f"mean {rating} of each candidate in {named_source(source)}; nothing held out",
         correlations=[
             _fit(name, group, shares[place], rated)
             for place, name in enumerate(texts)

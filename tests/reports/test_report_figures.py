@@ -10,7 +10,7 @@ from scipy.stats import norm
 
 from exemplar_store.core.errors import InputError
 from exemplar_store.reports.figures import Bars, Densities, HeatMap, Lines, Scatter, Series
-from exemplar_store.reports.marks import density
+from exemplar_store.reports.panels import density
 
 LABELS = ["t͡ʃʰ n̩ ɐ̯ ɛ̃ː", r"$\nonsense$", "_first", "a\x1b[0m\n", "long" * 60 + "end"]
 CURVE = Lines("curve", "Curve", [Series(LABELS[0], [1, 2], [0.5, 0.7])], note="leave-one-out")

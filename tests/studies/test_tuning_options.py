@@ -40,7 +40,7 @@ def test_each_fold_chooses_on_its_training_set_alone(store, memory, inner, share
         correct += plain.correct
     assert (tuning.n, tuning.accuracy) == (70, correct / 70)
     best, scores = choice(memory, **choosing)
-    assert (tuning.best, [each.choice_score for each in tuning.candidates]) == (best, scores)
+    assert (tuning.best, [each.choice_score for each in tuning.grid]) == (best, scores)
     assert memory.evaluate(tuning.best).model == tuning.model
     assert Tuning.from_dict(tuning.to_dict()) == tuning
 
@@ -74,7 +74,7 @@ def test_luck_wins_the_choice_but_not_the_reported_figure(store):
 def test_an_option_is_left_out_where_it_does_not_apply_and_equal_specs_run_once(memory):
     grid = {"alpha": [1, "1.0", 2], "decay": ["none", "exponential"], "diversify": [False]}
     tuning = memory.tune("ib1:k=2", grid, holdout=0.2, inner=2)
-    assert [each.name.removesuffix(",diversify=false") for each in tuning.candidates] == [
+    assert [each.name.removesuffix(",diversify=false") for each in tuning.grid] == [
         "ib1:k=2,decay=none",
         "ib1:k=2,alpha=1,decay=exponential",
         "ib1:k=2,alpha=2,decay=exponential",

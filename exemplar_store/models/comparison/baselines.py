@@ -1,9 +1,12 @@
 """The two baselines of Daelemans (2000), which know only how often each outcome occurs."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from exemplar_store.core.arrays import Bools, Ints, Ragged
 from exemplar_store.core.evidence import Evidence
+from exemplar_store.core.patterns import digests
 from exemplar_store.core.vocabulary import Items
 from exemplar_store.models.classifier import Classifier, Describe, Json
 from exemplar_store.models.scores import HeldOut, Scorer, Scores
@@ -33,7 +36,22 @@ class Majority(Classifier):
         return np.zeros(items.size, np.bool_)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Entries(Items):
+    """Items that a study can tell apart, even where their features are equal."""
+
+    numbers: Ints
+
+    def take(self, rows: Ints) -> "Entries":
+        return Entries(self.values.take(rows), self.novel, numbers=self.numbers[rows])
+
+
 class Chance(Majority):
     """A guess, which falls on each outcome as often as that outcome occurs."""
 
     selection = "random"
+
+    def seeds(self, items: Items) -> Ints:
+        if not isinstance(items, Entries):
+            return super().seeds(items)
+        return digests(Ragged.of((items.numbers + (int(self.spec["seed"]) << 31))[:, None]))
