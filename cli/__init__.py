@@ -10,6 +10,7 @@ def main() -> None:
     from exemplar_store.cli.commands import app_for
 
     try:
-        app_for(sys.argv[1:])(prog_name="exemplar")
+        # On Windows, `--missing ?` would otherwise be taken for a pattern of file names.
+        app_for(sys.argv[1:])(prog_name="exemplar", windows_expand_args=False)
     finally:
         gc.freeze()
