@@ -28,9 +28,10 @@ _MODELS = {
 _WUG = {"singular": "Blauskung", "gender": "F"}
 _NEXT = (
     "classify german_nouns singular=Spand gender=N --model aml --explain",
-    "evaluate german_plural --model ib1:weighting=ig",
+    "compare german_plural --model ib1:weighting=ig --model aml",
     "weights german_plural",
     "ingest mine my_lexicon.csv --label word",
+    "serve",
 )
 
 
@@ -64,6 +65,6 @@ def _story(run: Run, results: list["Evaluation"], wug: "Predictions") -> Iterato
     yield line(bold("A wug test"), dim("  the plural of a feminine noun that does not exist"))
     yield from detail(next(wug.records()), wug.score_kind)
     yield ""
-    yield line(bold("Try next"))
+    yield line(bold("Try next"), dim("  the last opens all this to your browser"))
     where = f" --db {shlex.quote(run.store.location)}" if run.database else ""
     yield from (line(f"  exemplar {command}{where}") for command in _NEXT)
