@@ -17,7 +17,7 @@ from aml_support import (
     without_entry,
 )
 
-from exemplar_store.models.am import counter
+from exemplar_store.models.am import counter, sweep
 
 NEW_VALUES = ("a", "a", "b", "c", "", "new")
 
@@ -153,3 +153,13 @@ def test_a_formula_joins_rows_that_differ_elsewhere(store, monkeypatch):
         by_definition(without_entry(rows, place), {"f0": row["f0"], "f2": row["f2"]})
         for place, row in enumerate(rows)
     ]
+
+
+@pytest.mark.parametrize("cells", [1, 2, 8])
+def test_a_sweep_with_fewer_cells_than_outcomes(store, monkeypatch, cells):
+    force(monkeypatch, "sweep")
+    monkeypatch.setattr(sweep, "_FIRST_CELLS", cells)
+    rows = [row | {"class": f"o{place % 13}"} for place, row in enumerate(generated(3, 40, 5))]
+    expected = [by_definition(without_entry(rows, place), row) for place, row in enumerate(rows)]
+    assert max(map(len, expected)) > 2
+    assert scores_of(store.ingest("m", rows, **ROLES).evaluate("aml").predictions) == expected

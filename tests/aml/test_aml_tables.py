@@ -21,7 +21,9 @@ def read(folder):
 
 def test_the_tables_agree_with_each_other_and_the_predictions(store, exemplar, tmp_path):
     memory = store.ingest("m", generated(1, 40, 4, ("a", "b,c", '"', "")), **ROLES)
-    ran = exemplar("evaluate", "m", "--model", "aml", "--analogies", "out", "--predictions", "p.jsonl")
+    ran = exemplar(
+        "evaluate", "m", "--model", "aml", "--analogies", "out", "--predictions", "p.jsonl"
+    )
     assert ran.status == 0
     assert "explanation" not in (tmp_path / "p.jsonl").read_text()
     expected = {

@@ -63,18 +63,38 @@ class Groups(NamedTuple):
     links: Ints
 
 
-def _credit(batch: Batch, scores: Ints, item: int, outcome: int, amount: int, size: int) -> None:
+class Totals(NamedTuple):
+    sums: Ints
+    """By item, cell and modulus."""
+    outcomes: Ints
+    """The outcome in each cell, or -1. If this has no columns, each outcome has its own cell."""
+
+
+def _cell(totals: Totals, item: int, outcome: int) -> int:
+    """An item whose cells are all taken gets wrong sums, and has to be scored again."""
+    cell, cells = outcome, totals.outcomes.shape[1]
+    for step in range(cells):
+        cell = (outcome + step) & (cells - 1)
+        if totals.outcomes[item, cell] < 0:
+            totals.outcomes[item, cell] = outcome
+        if totals.outcomes[item, cell] == outcome:
+            break
+    return cell
+
+
+def _credit(batch: Batch, totals: Totals, item: int, outcome: int, amount: int, size: int) -> None:
+    sums, cell = totals.sums, _cell(totals, item, outcome)
     each = size if batch.quadratic else 1
     # A single modulus is one that no score reaches.
     if len(batch.moduli) == 1:
-        scores[item, outcome, 0] += amount * each
+        sums[item, cell, 0] += amount * each
         return
     for place in range(len(batch.moduli)):
         modulus = batch.moduli[place]
-        scores[item, outcome, place] += amount % modulus * (each % modulus) % modulus
+        sums[item, cell, place] += amount % modulus * (each % modulus) % modulus
 
 
-def _walk(batch: Batch, groups: Groups, group: int, item: int, size: int, scores: Ints) -> None:
+def _walk(batch: Batch, groups: Groups, group: int, item: int, size: int, totals: Totals) -> None:
     """Score a group of several outcomes, if what the item leaves of it is homogeneous.
 
     Taking its two chains in turn, the second row nearly always shows that it is not.
@@ -97,19 +117,19 @@ def _walk(batch: Batch, groups: Groups, group: int, item: int, size: int, scores
                     return
                 seen_mask, seen_outcome = mask, outcome
                 if crediting:
-                    _credit(batch, scores, item, outcome, amount, size)
+                    _credit(batch, totals, item, outcome, amount, size)
             following = groups.links[row]
             row, waiting = (waiting, following) if waiting >= 0 else (following, waiting)
 
 
-@kernel(_credit, _walk)
+@kernel(_cell, _credit, _walk)
 def refine_supracontexts(
     batch: Batch,
     feature: int,
     wider: Partition,
     narrower: Partition,
     groups: Groups,
-    scores: Ints,
+    totals: Totals,
     scoring: bool,
 ) -> None:
     """Split each group by one more feature, and score the supracontexts that this makes.
@@ -151,7 +171,7 @@ def refine_supracontexts(
             narrower.items[kept], narrower.item_groups[kept] = item, group
             kept += 1
             if scoring and heads[2 * group + 1] < 0:
-                _credit(batch, scores, item, groups.outcomes[group], size, size)
+                _credit(batch, totals, item, groups.outcomes[group], size, size)
             elif scoring:
-                _walk(batch, groups, group, item, size, scores)
+                _walk(batch, groups, group, item, size, totals)
     narrower.lengths[0], narrower.lengths[1] = rows, kept
