@@ -19,6 +19,14 @@ def check_replaceable(path: Path) -> None:
                 raise InputError(f"{path} is a database. Choose another name to write to.")
 
 
+def same_file(one: str | os.PathLike[str], other: str | os.PathLike[str]) -> bool:
+    """Comparing the paths would not do: on macOS, `Test.csv` is `test.csv`."""
+    try:
+        return Path(one).samefile(other)
+    except OSError:
+        return False
+
+
 @contextmanager
 def replacing(target: str | os.PathLike[str]) -> Iterator[Path]:
     """Give a path beside the target, which takes the target's place if the block succeeds."""
@@ -40,7 +48,7 @@ def replacing(target: str | os.PathLike[str]) -> Iterator[Path]:
 def writing(target: str | os.PathLike[str], keep: str | None = None) -> Iterator[BinaryIO]:
     """Open a file to write, gzipped if its name says so. It must not be the input to `keep`."""
     path = Path(target)
-    if keep and path.resolve() == Path(keep).resolve():
+    if keep and same_file(path, keep):
         raise InputError(f"{target} is the file being read. Choose another name to write to.")
     if path.is_fifo() or path.is_char_device():
         with path.open("wb") as file:

@@ -1,11 +1,10 @@
 """The files that a command line names."""
 
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import TypeVar
 
 from exemplar_store.core.errors import InputError
-from exemplar_store.core.files import writing
+from exemplar_store.core.files import same_file, writing
 from exemplar_store.formats import ReadOptions
 from exemplar_store.formats.lines import Lines
 from exemplar_store.formats.source import opened
@@ -17,10 +16,10 @@ class Files:
     """Never writes over a file that it has read."""
 
     def __init__(self) -> None:
-        self._inputs: set[Path] = set()
+        self._inputs: set[str] = set()
 
     def read(self, path: str, parse: Callable[[list[str]], T]) -> T:
-        self._inputs.add(Path(path).resolve())
+        self._inputs.add(path)
         try:
             with opened(path) as source:
                 blocks = Lines(source.pieces(), ReadOptions()).blocks()
@@ -33,7 +32,7 @@ class Files:
             raise InputError(f"{path}: {message}") from error
 
     def write(self, path: str, lines: Iterable[str]) -> None:
-        if Path(path).resolve() in self._inputs:
+        if any(same_file(path, read) for read in self._inputs):
             raise InputError(f"{path} is a file being read. Choose another name to write to.")
         with writing(path) as file:
             file.writelines(f"{line}\n".encode() for line in lines)
