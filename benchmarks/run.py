@@ -14,9 +14,10 @@ import memory_based
 import models
 import reading
 import serving
+import studies
 from bench import Bench
 
-GROUPS = (models, memory_based, analogical, discriminative, serving, reading, growth)
+GROUPS = (models, memory_based, analogical, discriminative, studies, serving, reading, growth)
 BENCHMARKS = {work.__name__: work for group in GROUPS for work in group.BENCHMARKS}
 
 

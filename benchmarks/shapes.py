@@ -72,7 +72,7 @@ SHAPES = {
 }
 
 
-def _write(folder, shape, size):
+def write(folder, shape, size):
     columns = SHAPES[shape][0](np.random.default_rng(7), size + ITEMS)
     for part, rows in {"train": slice(ITEMS, None), "test": slice(ITEMS), "one": slice(1)}.items():
         cells = list(zip(*(values[rows].tolist() for values in columns.values()), strict=True))
@@ -115,7 +115,7 @@ def _rows(shape, size, patience, only):
         bench = Bench(Path(name), Path(name), 1, None)
         # In another process, since a child's peak memory starts from its parent's.
         with ProcessPoolExecutor(1) as pool:
-            pool.submit(_write, bench.folder, shape, size).result()
+            pool.submit(write, bench.folder, shape, size).result()
         for job, arguments in _jobs(shape, SHAPES[shape][1]):
             if only in job or arguments[0] in ("ingest", "forget"):
                 output = () if arguments[0] == "export" else ("--format", "json")
