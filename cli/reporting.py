@@ -20,7 +20,6 @@ from exemplar_store.cli.running import Run
 from exemplar_store.cli.terminal import Cell, bar, bold, dim, line, plural, table, tell
 from exemplar_store.core.errors import InputError, unknown
 from exemplar_store.core.files import check_replaceable
-from exemplar_store.reports.figures import check_drawable
 from exemplar_store.reports.result import Result
 from exemplar_store.reports.table import Shown, Table
 
@@ -49,6 +48,8 @@ class Wanted:
         if self.figure_format is not None and self.figures is None:
             raise InputError("--figure-format is for --figures. Name a folder with that.")
         if self.report is not None or self.figures is not None:
+            from exemplar_store.reports.figures import check_drawable
+
             check_drawable(self.formats)
         if self.report is not None:
             if not self.report.lower().endswith((".html", ".htm")):

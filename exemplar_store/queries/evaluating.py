@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, NoReturn, cast
 from exemplar_store.core.errors import InputError
 from exemplar_store.evaluation.likelihood import Likelihood
 from exemplar_store.evaluation.statistics import Gain, OutcomeScores, Score
-from exemplar_store.reports.figures import Figure
 from exemplar_store.reports.result import Result
 from exemplar_store.reports.table import Table
 
 if TYPE_CHECKING:
     from exemplar_store.queries.predictions import Predictions
+    from exemplar_store.reports.figures import Figure
 else:
     # `from_dict` builds a schema from the annotations, and predictions have none.
     Predictions = Any
@@ -88,7 +88,7 @@ class Evaluation(Result):
 
         return tables([self])
 
-    def figures(self) -> Sequence[Figure]:
+    def figures(self) -> Sequence["Figure"]:
         from exemplar_store.queries.tabulating import figures
 
         return figures([self])

@@ -29,6 +29,9 @@ def _origin(results: Results) -> str:
 def tables(results: Results) -> list[Table]:
     """The first has all that a row of CSV needs. The terminal starts with the second."""
     alone = len(results) == 1
+    # A row with a set of outcomes counts under the one that was predicted, so n may differ.
+    sizes = [{name: scores.n for name, scores in r.outcomes.items() if scores.n} for r in results]
+    alike = all(own == sizes[0] for own in sizes)
     found = [
         _results(results),
         Table(
@@ -46,7 +49,7 @@ def tables(results: Results) -> list[Table]:
             [row for result in results for row in _merged(result)],
             "Here, one merged outcome in place of another is an error.",
             formats={"accuracy": ".1%"},
-            spread=("model", "accuracy"),
+            spread=("model", "accuracy") if alike else None,
         ),
         Table(
             "folds",
@@ -61,8 +64,9 @@ def tables(results: Results) -> list[Table]:
             "Accuracy by outcome",
             ["outcome", "n", "model", "recall"],
             [[o, s.n, r.name, s.recall] for r in results for o, s in r.outcomes.items() if s.n],
+            "A right row counts under the outcome that was predicted for it." * (not alike),
             formats={"recall": ".1%"},
-            spread=("model", "recall"),
+            spread=("model", "recall") if alike else None,
             detail=alone or bool(results[0].unmerged),
         ),
         Table(

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from exemplar_store.core.errors import InputError, unknown
 from exemplar_store.core.files import writing
-from exemplar_store.reports.figures import Figure
 from exemplar_store.reports.table import Table
 
 if TYPE_CHECKING:
     import pandas
 
+    from exemplar_store.reports.figures import Figure
+
 Location = str | os.PathLike[str]
-Named = TypeVar("Named", Table, Figure)
+Named = TypeVar("Named", Table, "Figure")
 
 
 class Result:
@@ -32,7 +33,7 @@ class Result:
         """Every table, the main one first."""
         raise NotImplementedError
 
-    def figures(self) -> Sequence[Figure]:
+    def figures(self) -> Sequence["Figure"]:
         return []
 
     def heading(self) -> str:
@@ -63,7 +64,7 @@ class Result:
         """The table of that name, or the main one."""
         return _named("table", self.tables(), name)
 
-    def figure(self, name: str | None = None) -> Figure:
+    def figure(self, name: str | None = None) -> "Figure":
         """The figure of that name, or the main one."""
         return _named("figure", self.figures(), name)
 

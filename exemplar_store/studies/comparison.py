@@ -107,7 +107,8 @@ class Comparison(Result):
             "Items that only one of two models gets right",
             ["first", "second", "only_first", "only_second", "p"],
             [[p.first, p.second, p.only_first, p.only_second, p.p] for p in self.pairs],
-            "p is of McNemar's exact test. The table 'pairs' corrects it by Holm's rule.",
+            "p is of McNemar's exact test, in which the rows of an entry count as one. The table "
+            "'pairs' corrects it by Holm's rule.",
             formats={"p": P_VALUE},
         )
         formats = dict.fromkeys(("p", "p_holm"), P_VALUE)

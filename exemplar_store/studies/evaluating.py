@@ -123,7 +123,13 @@ def _scored(entrant: Entrant, marks: Marks, top: int | str | None, loading: floa
     if marks.chance is not None and single:
         binary = len({*marks.outcomes, *crosstab.outcomes}) == 2 and not study.layout.inflect
         parameters = marks.parameters if study.protocol.in_sample and not key.merge else None
-        fit = likelihood(marks.chance, crosstab, binary, parameters)
+        # A form's probability is never merged, so neither is the null model's.
+        scored = (
+            Crosstab.of(marks.observed, marks.predicted, weights)
+            if study.layout.inflect
+            else crosstab
+        )
+        fit = likelihood(marks.chance, scored, binary, parameters)
     if study.folds is not None:
         folds = statistics.scores_by(study.folds.take(marks.rows), marks.right, weights)
     size = statistics.effective_size(study.rows.entries[marks.rows], weights)

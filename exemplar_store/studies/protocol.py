@@ -126,6 +126,12 @@ class Protocol:
             raise InputError("--group goes with --loo, --folds or --holdout.")
         if self.score_by not in _UNITS:
             raise InputError(unknown("--score-by", self.score_by, _UNITS))
+        for old, new in self.merge.items():
+            if (last := self.merge.get(new, new)) != new:
+                raise InputError(
+                    f"--merge counts {old!r} as {new!r}, and {new!r} as {last!r}. Give each "
+                    "outcome the name that it is to end up with."
+                )
         if self.distinct and self.score_by != "row":
             raise InputError("--distinct counts every row once, so --score-by does not apply.")
 

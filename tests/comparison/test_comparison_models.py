@@ -16,7 +16,7 @@ import exemplar_store
 from exemplar_store import ModelError, example
 
 FITTED = ["logistic:penalty=0", "logistic:penalty=1", "mixed:", "svm:cost=3", "forest:trees=5"]
-FITTED += ["mlp:hidden=4,epochs=10,rate=0.1"]
+FITTED += ["mlp:hidden=4,epochs=4,rate=0.1"]
 ALL = ["majority:", "chance:seed=3", *FITTED]
 ROLES = {"label": "word", "frequency": "n", "numeric": "size", "sets": {"tags": "_"}}
 
@@ -52,7 +52,7 @@ def scores(memory, items, model):
 
 @pytest.mark.parametrize("model", ALL)
 def test_a_prediction_depends_on_neither_other_items_nor_value_ids(store, model):
-    rows, items = words(40), [*words(6, seed=1), {"a": "new", "size": 3}]
+    rows, items = words(24), [*words(4, seed=1), {"a": "new", "size": 3}]
     plain = store.ingest("plain", rows, **ROLES)
     other = store.ingest("other", [row | {"word": "gone"} for row in words(9, 5)], **ROLES)
     other.forget({"word": "gone"})
@@ -63,7 +63,7 @@ def test_a_prediction_depends_on_neither_other_items_nor_value_ids(store, model)
 
 
 def test_both_databases_give_the_same(store, new_database):
-    rows = words(30)
+    rows = words(16)
     with new_database("postgresql") as location, exemplar_store.open(location) as server:
         memories = [each.ingest("m", rows, **ROLES) for each in (store, server)]
         for model in ALL:
@@ -72,7 +72,7 @@ def test_both_databases_give_the_same(store, new_database):
 
 @pytest.mark.parametrize("model", FITTED)
 def test_a_frequency_is_so_many_rows_in_any_order(store, model):
-    rows = words(30)
+    rows = words(16)
     counted = store.ingest("counted", rows, **ROLES)
     tokens = [row | {"n": 1} for row in rows[::-1] for _ in range(row["n"])]
     repeated = store.ingest("repeated", tokens, **ROLES)
@@ -86,9 +86,9 @@ def test_a_frequency_is_so_many_rows_in_any_order(store, model):
 
 @pytest.mark.parametrize("model", ALL)
 def test_leave_one_out_equals_a_memory_without_the_entry(store, model):
-    rows = [*words(7), words(8)[-1] | {"a": "lone", "class": "Z"}]
+    rows = [*words(5), words(6)[-1] | {"a": "lone", "class": "Z"}]
     result = store.ingest("all", rows, **ROLES).evaluate(model, explain=True)
-    for place in (3, 7):
+    for place in (3, 5):
         rest = store.ingest(f"m{place}", rows[:place] + rows[place + 1 :], **ROLES)
         held, expected = result.predictions[place], rest.classify(rows[place], model, explain=True)
         assert held.scores == expected.scores

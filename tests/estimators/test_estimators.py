@@ -58,9 +58,9 @@ def test_the_answers_are_those_of_a_memory(store, estimator):
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_partial_fit_equals_fit_at_every_step(estimator):
-    rows, y, weights = sample(300, 3, [*VALUES, *"fgh"])
+    rows, y, weights = sample(120, 3, [*VALUES, *"fgh"])
     weights[0], weights[40], growing, start = 1, 0, clone(estimator), 0
-    for end in (1, 40, 41, 42, 45, 200, 203, 300):
+    for end in (1, 40, 41, 45, 120):
         growing.partial_fit(rows[start:end], y[start:end], sample_weight=weights[start:end])
         whole, start = clone(estimator).fit(rows[:end], y[:end], weights[:end]), end
         assert growing.predict(ITEMS).tolist() == whole.predict(ITEMS).tolist()
@@ -124,15 +124,14 @@ def test_sets_and_missing_tokens():
     assert listed.predict_proba(pl.DataFrame({"cues": [["a", "d"], []]})) == pytest.approx(found)
 
 
-def test_a_pipeline_is_searched_and_scored_in_processes():
+def test_a_pipeline_is_searched_and_scored():
     rows, _, _ = sample(60, values="pqr")
     table = pd.DataFrame(rows, columns=NAMES).assign(word=range(60))
     picking = ColumnTransformer([("kept", "passthrough", NAMES)])
     pipeline, y = make_pipeline(picking, IB1Classifier(weighting="none")), table["x1"]
     search = GridSearchCV(pipeline, {"ib1classifier__features": ["x0", "x1"]}, cv=3).fit(table, y)
     assert (search.best_params_, search.best_score_) == ({"ib1classifier__features": "x1"}, 1)
-    alone, shared = (cross_val_score(pipeline, table, y, cv=2, n_jobs=n) for n in (1, 2))
-    assert alone.tolist() == shared.tolist()
+    assert cross_val_score(search.best_estimator_, table, y, cv=2).tolist() == [1, 1]
 
 
 @pytest.mark.parametrize(

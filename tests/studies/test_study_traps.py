@@ -141,3 +141,25 @@ def test_evaluate_writes_no_table_over_its_test_file(exemplar, tmp_path):
     (tmp_path / "results.csv").write_text("a,b,c,class\np,s,v,A\n")
     ran = exemplar("evaluate", "m", "--test", "results.csv", "--tables", ".")
     assert "could take the place" in ran.err
+
+
+def test_a_chain_of_merges_is_refused(memory):
+    with pytest.raises(InputError, match="'A' as 'B', and 'B' as 'C'"):
+        memory.evaluate(merge={"A": "B", "B": "C"})
+
+
+def test_merging_leaves_the_likelihood_of_forms_as_it_is(store):
+    rows = [{"base": f"b{n}a", "form": f"b{n}a{'ssxn'[n % 4]}", "g": n % 3} for n in range(20)]
+    memory = store.ingest("m", rows, inflect="base:form")
+    plain, merged = (memory.evaluate(likelihood=True, merge=m) for m in ({}, {"+x": "+n"}))
+    assert merged.likelihood == plain.likelihood
+
+
+def test_recall_is_listed_by_model_where_sets_give_them_different_totals(store):
+    rows = [{"a": "p", "y": "A_B"}, {"a": "p", "y": "B"}, *[{"a": "q", "y": "A"}] * 3]
+    memory = store.ingest("m", rows, sets={"y": "_"}, outcome="y")
+    shown = memory.compare(["ndl", "majority"], in_sample=True).table("recall").shown()
+    assert [row[:3] for row in shown.rows if row[0] == "A"] == [
+        ["A", "3", "ndl"],
+        ["A", "4", "majority"],
+    ]

@@ -91,17 +91,24 @@ class Fitted(Classifier, Generic[Fit]):
             f"{len(self.outcomes):,} outcomes",
             "Use fewer features or exemplars, frequency=type or lighter options.",
         )
-        pools = _thread_pools(self.library)
-        # Threads would change the order of the sums.
-        with _FITTING, pools.limit(limits=1), warnings.catch_warnings(record=True) as caught:
+        with (
+            _FITTING,
+            # Threads would change the order of the sums.
+            _thread_pools(self.library).limit(limits=1),
+            warnings.catch_warnings(record=True) as caught,
+        ):
             warnings.simplefilter("always")
             fit = self.fit()
         if any("interrupted by user" in str(each.message) for each in caught):
             # scikit-learn's network takes Ctrl-C to mean that it has learnt enough.
             raise KeyboardInterrupt
         if any(issubclass(each.category, UserWarning | RuntimeWarning) for each in caught):
-            _warn(self.spec, self.trouble)
+            self.warn()
         return fit
+
+    def warn(self) -> None:
+        """Tell of the `trouble`. Python's warnings can go astray while other threads run."""
+        _warn(self.spec, self.trouble)
 
     def score(self, evidence: Evidence, items: Items, held_out: HeldOut) -> Scorer:
         left_out = self._left_out(evidence, items, held_out) if held_out.frequency.any() else None

@@ -1,7 +1,5 @@
 """Polytomous logistic regression, one outcome against the rest (Arppe 2008)."""
 
-import warnings
-
 import numpy as np
 from scipy.special import expit, logit
 
@@ -81,5 +79,5 @@ class Logistic(Regression):
             max_iter=100,
         ).fit(matrix[rows], answers, weights[weights > 0])
         if not self._penalty and np.abs(model.decision_function(matrix)).max() > 15:
-            warnings.warn("fitted probabilities of 0 or 1", stacklevel=1)
+            self.warn()
         return model.coef_[0], float(model.intercept_[0])

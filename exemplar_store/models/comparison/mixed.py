@@ -4,7 +4,6 @@ Count ~ Outcome + Outcome:cues + (1|Observation) + (1|Group), where an observati
 combination of cues and groups, and has one count for each outcome.
 """
 
-import warnings
 from contextlib import redirect_stdout
 from io import StringIO
 
@@ -76,7 +75,7 @@ class Mixed(Regression):
                     "or groups, or --model logistic."
                 ) from None
         if printed.getvalue() or ((abs(matrix).T @ counts) == 0).any():
-            warnings.warn("no finite or no settled estimate", stacklevel=1)
+            self.warn()
         self._deviations = tuple(np.sqrt(model.get_cov_pars(format_pandas=False)).tolist()[1:])
         found = model.get_coef(format_pandas=False).copy()
         found[shared] = 0
