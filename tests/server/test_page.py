@@ -154,6 +154,18 @@ def test_a_link_starts_no_long_work_and_one_refusal_hides_nothing(tab, nouns):
     expect(page.get_by_role("alert")).to_contain_text("no memory called “verbs”")
 
 
+def test_a_comparison_model_shows_the_effects_of_features(tab, nouns):
+    tab.visit(**SPAND | {"spec.ndl": "forest:trees=5"})
+    tab.button("Run it").click()
+    expect(tab.card("ndl").get_by_role("group", name="Features")).to_contain_text("gender")
+
+
+def test_a_refusal_names_no_option_of_the_commands(tab, store):
+    store.ingest("events", [{"cue": "a", "meanings": "x_y"}], sets="meanings")
+    tab.visit(**{"memory": "events", "item.cue": "a"})
+    expect(tab.card("ib1").get_by_role("alert")).to_contain_text("Use the model ndl")
+
+
 def test_a_late_reply_is_not_shown_and_an_evaluation_can_be_cancelled(tab, nouns):
     page, held = tab.page, []
 
@@ -304,7 +316,7 @@ def test_many_outcomes_and_features_fit_a_narrow_screen(open_tab, store):
     page.get_by_role("group", name="Row 26").get_by_role("link").click()
     expect(tab.winner("ib1")).to_have_text("o25")
     expect(tab.card("ndl")).to_contain_text("Not listed: 290")
-    expect(tab.card("aml")).to_contain_text("may take long")
+    expect(tab.winner("aml")).to_have_text("o25")
     assert not tab.overflows()
     tab.view("Evaluate").click()
     tab.button("Run").click()

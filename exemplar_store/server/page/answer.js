@@ -17,14 +17,10 @@ const IDEAS = new Map([
   ["ndl", "Adds up how strongly each of the item's features points to each outcome."],
 ]);
 
-// AML's work can double with each feature.
-const QUICK_AML_FEATURES = 22;
 const wanted = new Set();
 
 /** A link may name any model. Those that can take long wait until they are asked for. */
-const isQuick = (model, features) =>
-  /^(ib1|aml|ndl)(:[^*^]*)?$/.test(model) &&
-  !(model.startsWith("aml") && features.length > QUICK_AML_FEATURES);
+const isQuick = (model) => /^(ib1|aml|ndl)(:[^*^]*)?$/.test(model);
 
 const quoted = (name) => "`" + name.replaceAll("`", "``") + "`";
 
@@ -96,7 +92,7 @@ export function answerCard({ memory, signal }, usual, given, changed) {
     [item, shown] = [asked, undefined];
     if (!item)
       return show(h("p.lead", IDEAS.get(model.split(":")[0]) ?? "Its answer will appear here."));
-    if (!isQuick(model, features) && !wanted.has(`${model} ${memory.name}`)) {
+    if (!isQuick(model) && !wanted.has(`${model} ${memory.name}`)) {
       return show([
         h("p.lead", "This model may take long on this memory."),
         offer("Run it", model),

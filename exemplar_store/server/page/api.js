@@ -68,9 +68,9 @@ export async function send(method, path, options = {}) {
   // A proxy's refusal is not JSON.
   const refusal = await response.json().catch(() => undefined);
   signal?.throwIfAborted();
-  throw new Error(
-    refusal?.error?.message ?? `The server answered with status ${response.status}. Try again.`,
-  );
+  // Here a model is named in a box, and not by the commands' option.
+  const message = refusal?.error?.message?.replaceAll(" --model ", " the model ");
+  throw new Error(message ?? `The server answered with status ${response.status}. Try again.`);
 }
 
 export async function request(method, path, options) {

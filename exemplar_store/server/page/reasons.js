@@ -15,6 +15,7 @@ export function reasons(explanation, ranked, columns) {
   if (explanation?.neighbours) return neighbours(explanation, names);
   if (explanation?.analogical_set) return [gangs(explanation, names), analogicalSet(explanation)];
   if (explanation?.cues) return cues(explanation, ranked);
+  if (explanation?.features) return effects(explanation);
   return [];
 }
 
@@ -148,6 +149,23 @@ function analogicalSet({ analogical_set: all }) {
           percent(each.share),
         ],
       }),
+  ];
+}
+
+function effects({ features: all }) {
+  return [
+    heading(3, "Features", "what each adds to the winner's probability"),
+    table({
+      name: "Features",
+      headings: ["feature", "winner without it", figure("effect")],
+      items: all.toSorted((a, b) => Math.abs(b.effect) - Math.abs(a.effect)),
+      first: 8,
+      cells: (each) => [
+        h("bdi", each.feature),
+        datum(each.predicted_without),
+        fixed(each.effect, 3, "exceptZero"),
+      ],
+    }),
   ];
 }
 
