@@ -100,6 +100,7 @@ def _bytes(size: str) -> int:
 def _check(settings: Settings) -> None:
     """Say now what would otherwise show only in the first request."""
     from exemplar_store.models.spec import MODELS
+    from exemplar_store.store.engines import path_of
     from exemplar_store.stores import Store
     from exemplar_store.timbl.sessions import settable
 
@@ -108,7 +109,7 @@ def _check(settings: Settings) -> None:
             list(store)
         except StorageError as error:
             # A PostgreSQL server may be starting beside us, but a file will not mend itself.
-            if store._database.path:
+            if path_of(settings.database):
                 raise
             notices.warning("%s Until it answers, requests fail.", error)
     if timbl := settings.timbl:

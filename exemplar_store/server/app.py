@@ -31,6 +31,8 @@ def create_app(settings: Settings, board: Board | None = None) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        # Variables meant for another program could make it export every request's URL.
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
         lifespan=lambda app: service.running(),
     )
     app.state.service = service

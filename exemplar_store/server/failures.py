@@ -66,6 +66,7 @@ STATUSES: dict[type, int] = {
     BusyError: 429,
     StorageError: 503,
 }
+BROKE_OFF = "the request broke off"
 _RETRY = {"retry-after": "1"}
 _HEADERS = {401: {"www-authenticate": "Bearer"}, 429: _RETRY, 503: _RETRY}
 _MESSAGE_CHARACTERS = 2_000

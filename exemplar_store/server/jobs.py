@@ -10,8 +10,8 @@ from starlette.requests import Request
 
 from exemplar_store.core.errors import ExemplarError, InputError
 from exemplar_store.server.exchange import Exchange, current
-from exemplar_store.server.failures import CancelledError
-from exemplar_store.server.lanes import Lane, Work
+from exemplar_store.server.failures import BROKE_OFF, CancelledError
+from exemplar_store.server.lanes import Work
 
 T = TypeVar("T")
 
@@ -43,20 +43,21 @@ class Jobs:
         self.running: dict[str, Job] = {}
         self._worker = worker
 
-    async def run(self, request: Request, work: Work[T], lane: Lane) -> T:
-        result = lane.start(work)
+    async def follow(self, request: Request, work: Work[T]) -> T:
+        """Wait for work that a lane has been given."""
         name = f"{self._worker}-{secrets.token_hex(4)}"
         job = self.running[name] = Job(f"{request.method} {request['path']}", current.get(), work)
         watch = asyncio.create_task(_stop_when_left(job))
         try:
-            return await result
+            return await work.result
         except asyncio.CancelledError:
             job.stop(CancelledError("The client has left."))
             raise
         except InputError as error:
             # A stream's reader knows only that its body broke off, and how far it had come.
             if job.exchange.is_stream and work.stopped:
-                raise CancelledError(f"{work.stopped} {error}") from error
+                rest = str(error).rpartition(f"{BROKE_OFF}.")[2]
+                raise CancelledError(f"{work.stopped} {rest.strip()}".rstrip()) from error
             raise
         finally:
             watch.cancel()

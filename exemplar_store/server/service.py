@@ -57,10 +57,15 @@ class Service:
         return self.warmth.memory(name)
 
     async def quick(self, function: Callable[[], T]) -> T:
-        """Do short work on a thread."""
-        writes = current.get().writes
-        # A write may wait long for a lock, and must keep no read waiting.
-        return await (self._writing if writes else self._quick).start(Work(function, writes))
+        """Do a short read on a thread."""
+        return await self._quick.start(Work(function))
+
+    async def likely_quick(self, request: Request, function: Callable[[], T]) -> T:
+        """As `quick`, but a read that turns out to be long becomes a job."""
+        done, _ = await asyncio.wait(
+            [self._quick.start(work := Work(function))], timeout=self.limits.quick_seconds
+        )
+        return await (work.result if done else self.jobs.follow(request, work))
 
     async def long(self, request: Request, function: Callable[[], T]) -> T:
         """Do work as a job, which is listed, can be cancelled, and ends if the client leaves.
@@ -71,20 +76,21 @@ class Service:
         lane = self._streams if exchange.is_stream else self._long
         # A stream's thread sends the reply, which therefore cannot end before it does.
         work = Work(function, awaited=exchange.writes or exchange.is_stream)
-        return await self.jobs.run(request, work, lane)
+        lane.start(work)
+        return await self.jobs.follow(request, work)
 
     async def add(self, name: str, rows: Sequence[Mapping[str, Any]], key: str | None) -> Receipt:
         """As `Memory.add(rows, batch_key=key)`, sharing a commit with simultaneous calls."""
         return await self._commits.add(self.memory(name).access, Addition(rows, key))
 
-    def may_write(self, request: Request) -> bool:
+    def may_write(self) -> bool:
         return current.get().trusted and not self.settings.read_only
 
-    def require_write(self, request: Request) -> None:
+    def require_write(self) -> None:
         """Every route that changes anything calls this first."""
         if self.settings.read_only:
             raise ForbiddenError("This server is read-only. Start it without --read-only to write.")
-        if not self.may_write(request):
+        if not self.may_write():
             raise ForbiddenError("This token only reads. Writing needs that of EXEMPLAR_TOKEN.")
         current.get().writes = True
 

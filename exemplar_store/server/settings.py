@@ -21,6 +21,8 @@ class Limits:
     """Items or exemplars in one JSON body."""
     quick_items: int = 100
     """A request with more items than this is long work."""
+    quick_seconds: float = 1
+    """So is one that has taken longer than this."""
     seconds: float = 600
     """For a body to arrive, and again for the work on it."""
     idle_seconds: float = 30

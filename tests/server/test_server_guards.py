@@ -176,6 +176,40 @@ def test_no_reply_tells_where_the_database_is(serve, tmp_path, caplog):
     assert "private.txt" in caplog.text
 
 
+def test_the_log_names_files_without_their_folders(client, nouns, tmp_path):
+    (path := tmp_path / "more.csv").write_text("word,ending,plural\nTag,/k/,e\n")
+    nouns.add(path, sync=True)
+    theirs = {"filename": "a.csv", "origin": "C:\\Users\\me\\a.csv"}
+    client.post("/memories/nouns/files", params=theirs, content="word,ending,plural\nOhr,r,en\n")
+    nouns.add([noun("Kino", "s")], stream="feeds/1")
+    nouns.forget({"ending": "/k/"})
+    sources = [each["source"] for each in client.get("/memories/nouns/log").json()["revisions"]]
+    assert sources == [None, "more.csv", "a.csv", "feeds/1", nouns.log()[-1].source]
+    assert nouns.log()[1].source == str(path)
+
+
+def test_no_variable_turns_on_fastapis_telemetry(serve, monkeypatch, caplog):
+    with socket.create_server(("127.0.0.1", 0)) as collector:
+        address = f"http://127.0.0.1:{collector.getsockname()[1]}"
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", address)
+        monkeypatch.setenv("FASTAPI_OTEL_AUTO_CONFIGURE", "true")
+        assert serve().client.get("/memories/nouns").status_code == 200
+    # Without the exporter's packages, FastAPI logs its attempt.
+    assert "telemetry" not in caplog.text.lower()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b'{"items": [{"ending": [%b[]]}]}' % (b"[]," * 2_000_000),
+        b'{"items": [], "ignore": [%b1]}' % (b"1," * 50_000),
+    ],
+    ids=["brackets", "values"],
+)
+def test_a_body_that_would_swell_in_memory_is_refused(client, body):
+    assert failure(client.post("/memories/nouns/classify", content=body)) == (413, "LimitError")
+
+
 def test_metrics_count_by_route_and_hold_no_users_text(client):
     for name in ("nouns", "nouns", "verbs"):
         classify(client, name, ending="nd")

@@ -38,7 +38,7 @@ def with_route(server, work, writes=False):
     @server.app.get("/work")
     async def route(request: Request):
         if writes:
-            server.service.require_write(request)
+            server.service.require_write()
         return await server.service.long(request, work)
 
     return server.client
@@ -60,6 +60,18 @@ def locked(store):
     """Keep every other writer of the nouns waiting."""
     with store._database.writing("nouns"):
         yield
+
+
+def test_a_quick_request_that_takes_long_becomes_a_job(serve, nouns, later, monkeypatch):
+    server = serve(limits=Limits(quick_seconds=0.05))
+    monkeypatch.setattr(type(nouns), "info", lambda self: endless())
+    waiting = later(server.client.get, "/memories/nouns")
+    (job,) = until(lambda: jobs(server.client))
+    server.client.delete(f"/jobs/{job['id']}")
+    assert failure(waiting.result()) == CANCELLED
+    with raw(server.url, "GET /memories/nouns HTTP/1.1\nHost: localhost\n\n"):
+        until(lambda: jobs(server.client))
+    until(lambda: not metric(server.client, "lane_requests"))
 
 
 def test_a_full_lane_refuses_and_stalls_no_quick_request(serve, nouns, later):
@@ -215,6 +227,7 @@ def test_a_stop_finishes_writes_and_ends_streams(server, store, nouns, later):
             said = heard(stream)
             assert not write.done()
     assert "The server is stopping." in said
+    assert "cannot be read" not in said
     assert "1 rows of the stream are committed" in said
     assert write.result().json()["exemplars"] == len(nouns) == 4
 

@@ -137,7 +137,8 @@ QUESTIONS = {
     "weights": lambda m: [m.weights(), m.weights("ndl", as_of=1), m.weights("ndl", matrix="N")],
     "saved weights": lambda m: m.weights("rw", save=True),
     "trace": lambda m: m.trace([("gender=F", "en"), "gender=M,e"]),
-    "info": lambda m: [m.info(), m.info(as_of=1), len(m), m.revision, m.log()[0]],
+    "info": lambda m: [m.info(), m.info(as_of=1), len(m), m.revision],
+    "log": lambda m: dataclasses.replace(m.log()[0], source=None),
     "rows": lambda m: list(m.rows(as_of=1)),
     "dry run": lambda m: m.forget({"gender": "N"}, dry_run=True),
 }
@@ -227,7 +228,7 @@ def test_a_file_that_comes_again(alike, tmp_path):
     assert isinstance(alike(lambda m: m.add(path)), ConflictError)
     assert alike(lambda m: m.add(path, sync=True, dry_run=True)).rows[0]["word"] == "v"
     assert alike(lambda m: m.add(path, sync=True)).corrected == 1
-    assert [revision.source for revision in alike(lambda m: m.log())] == [str(path)] * 3
+    assert alike(lambda m: [Path(revision.source).name for revision in m.log()]) == [path.name] * 3
     assert alike(lambda m: m.add(path, again=True)).exemplars == 4
 
 

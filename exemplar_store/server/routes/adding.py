@@ -86,7 +86,7 @@ async def ingest(
 @router.post("/preview", **described(replies.Previewed, BYTES, named=False))
 async def preview(request: Request, query: Annotated[schemas.Preview, Query()]) -> Response:
     """Show how the file that is the body would be read. Nothing is stored."""
-    service_of(request).require_write(request)
+    service_of(request).require_write()
     options = query.given()
     async with spooled(request) as copy:
 

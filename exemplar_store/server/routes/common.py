@@ -1,7 +1,6 @@
 """What the routes share: the memory that is named, JSON in and JSON out."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -23,6 +22,9 @@ MEMORY = "/memories/{name}"
 REPLY_BYTES = 256 * MEGABYTE
 BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
+_MOST_BRACKETS = 2_000_000
+_MOST_MEMBERS = 50_000
+_NAME_CHARACTERS = 100
 _NAME = {
     "name": "name",
     "in": "path",
@@ -54,7 +56,7 @@ def service_of(request: Request) -> Service:
 def memory_of(request: Request, writing: bool = False) -> Memory:
     service = service_of(request)
     if writing:
-        service.require_write(request)
+        service.require_write()
     return service.memory(name_in(request.path_params["name"]))
 
 
@@ -64,14 +66,28 @@ def name_in(segment: str) -> str:
 
 
 async def body_of(request: Request, kind: type[B]) -> B:
+    """No other request is answered meanwhile, so its cost is bounded before each step."""
+    text = await request.body() or b"{}"
+    if len(text) > _MOST_BRACKETS and text.count(b"{") + text.count(b"[") > _MOST_BRACKETS:
+        raise LimitError(
+            f"A body may open at most {_MOST_BRACKETS:,} brackets and braces. Send it in parts, "
+            "or as a stream."
+        )
     try:
-        given = orjson.loads(await request.body() or b"{}")
+        given = orjson.loads(text)
     except orjson.JSONDecodeError as error:
         raise InputError(f"The body is not JSON: {error}.") from None
     if not isinstance(given, dict):
         raise InputError("The body must be a JSON object. /openapi.json lists its fields.")
-    for name in given.keys() - kind.model_fields.keys():
-        raise InputError(unknown("option", name, kind.model_fields))
+    fields, members = kind.model_fields, 0
+    for name, value in given.items():
+        if name not in fields:
+            raise InputError(unknown("option", name[:_NAME_CHARACTERS], fields))
+        # Pydantic words a fault for every member. It does not look into rows.
+        if isinstance(value, list | dict) and fields[name].annotation is not Any:
+            members += len(value)
+    if members > _MOST_MEMBERS:
+        raise LimitError(f"The options may list at most {_MOST_MEMBERS:,} values. Give fewer.")
     try:
         return kind.model_validate(given)
     except ValidationError as error:
@@ -92,8 +108,8 @@ def encoded(request: Request, content: Any) -> bytes:
 async def answer(request: Request, work: Callable[[], Any], quick: bool = False) -> Response:
     """Do the work and write its JSON, both away from the event loop."""
     service = service_of(request)
-    run = service.quick if quick else partial(service.long, request)
-    return await run(lambda: reply(request, work()))
+    run = service.likely_quick if quick else service.long
+    return await run(request, lambda: reply(request, work()))
 
 
 def listed(records: Iterable[Any]) -> orjson.Fragment:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import PureWindowsPath
 from tempfile import TemporaryFile
 from typing import IO, Annotated, Any
 from urllib.parse import quote
@@ -10,6 +12,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from exemplar_store.core.errors import NoMemoryError
+from exemplar_store.core.history import Revision
 from exemplar_store.intake.editing import Choice
 from exemplar_store.intake.receipts import Receipt
 from exemplar_store.queries import browsing
@@ -40,7 +43,7 @@ async def memories(request: Request) -> Response:
             # It may have been dropped meanwhile.
             with suppress(NoMemoryError):
                 found.append(service.memory(name).info())
-        return {"memories": found, "writable": service.may_write(request)}
+        return {"memories": found, "writable": service.may_write()}
 
     return await answer(request, work, quick=True)
 
@@ -120,7 +123,17 @@ async def check(request: Request) -> Response:
 async def log(request: Request) -> Response:
     """List the revisions, any of which `as_of` can ask."""
     memory = memory_of(request)
-    return await answer(request, lambda: {"name": memory.name, "revisions": memory.log()})
+    return await answer(
+        request, lambda: {"name": memory.name, "revisions": [*map(_without_folder, memory.log())]}
+    )
+
+
+def _without_folder(revision: Revision) -> Revision:
+    """Where a file lay, on the server or a colleague's machine, is not for every reader."""
+    if revision.action not in ("ingest", "sync") or not revision.source:
+        return revision
+    # Windows's paths are divided by either kind of slash.
+    return replace(revision, source=PureWindowsPath(revision.source).name)
 
 
 @router.get(f"{MEMORY}/export", **described({"content": BYTES}))

@@ -4,7 +4,7 @@ import binascii
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from fastapi import Request
@@ -58,11 +58,11 @@ def keywords(body: Body, limits: Limits, explain: bool | None = False) -> Iterat
 @asynccontextmanager
 async def spooled(request: Request) -> AsyncIterator[Path]:
     """The whole body in a file, so that a slow sender holds no lock on the database."""
-    with NamedTemporaryFile() as copy:
-        async for piece in request.stream():
-            copy.write(piece)
-        copy.flush()
-        yield Path(copy.name)
+    with _temporary_path() as copy:
+        with copy.open("wb") as file:
+            async for piece in request.stream():
+                file.write(piece)
+        yield copy
 
 
 def uploaded(request: Request, copy: Path, name: str | None, origin: str | None = None) -> Upload:
@@ -79,11 +79,17 @@ def _attached(
         content = binascii.a2b_base64(file["base64"], strict_mode=True)
     except ValueError as error:
         raise InputError(f"`{name}.base64` is not Base64: {error}.") from None
-    with NamedTemporaryFile() as copy:
-        copy.write(content)
-        copy.flush()
-        upload = Upload(Path(copy.name), file.get("name", ""), None, most_items(limits, explain))
+    with _temporary_path() as copy:
+        copy.write_bytes(content)
+        upload = Upload(copy, file.get("name", ""), None, most_items(limits, explain))
         yield _bounded(upload, limits.body_bytes)
+
+
+@contextmanager
+def _temporary_path() -> Iterator[Path]:
+    """Windows cannot open a `NamedTemporaryFile` a second time."""
+    with TemporaryDirectory(prefix="exemplar-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder, "upload")
 
 
 def _bounded(upload: Upload, body_bytes: int) -> Upload:

@@ -97,7 +97,7 @@ class _Body:
     def read(self, size: int) -> bytes:
         if not (piece := self._outlet.recv(size)) and not self._whole:
             # Half a line must not be taken for the last one.
-            raise OSError("the request broke off")
+            raise OSError(failures.BROKE_OFF)
         return piece
 
     def close(self) -> None:
