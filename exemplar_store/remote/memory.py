@@ -81,7 +81,7 @@ class RemoteMemory(Memory):
         from exemplar_store.remote.adding import add
 
         manner = Manner(*(options.pop(field.name, None) for field in fields(Manner)))
-        source = Source.of([rows] if isinstance(rows, Mapping) else rows, **options)
+        source = Source.of(rows, **options)
         lists = isinstance(rows, Mapping) and all(isinstance(v, LISTS) for v in rows.values())
         if lists and rows and not (source.roles.sets or self._routes.separators()):
             raise InputError(
@@ -121,7 +121,7 @@ class RemoteMemory(Memory):
 
         reply, asked = self._scored("compare", options | {"models": models})
         each = [results.evaluation(part, asked) for part in reply["results"]]
-        return replace(results.rebuilt(Comparison, reply), results=each)
+        return replace(Comparison.from_dict(reply), results=each)
 
     def score(self, rows: Any, model: str = "ib1", **options: Any) -> results.ReceivedScores:
         reply = self._routes.post("score", options | {"rows": rows, "model": model})

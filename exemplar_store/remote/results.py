@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from io import BytesIO
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from exemplar_store.queries.predictions import Predictions
 from exemplar_store.queries.scoring import Scored
 from exemplar_store.remote.link import Json
 from exemplar_store.reports.weights import CueMatrix, CueWeights, FeatureWeights, Trajectories
-
-R = TypeVar("R")
 
 
 class ReceivedPredictions(Predictions):
@@ -94,18 +92,11 @@ class WithheldPredictions(Predictions):
         return self
 
 
-def rebuilt(kind: type[R], reply: Json) -> R:
-    """As `Result.from_dict`, for those with a place for predictions, which Pydantic must pass."""
-    from pydantic import ConfigDict, TypeAdapter
-
-    config = ConfigDict(alias_generator=lambda name: name.rstrip("_"), arbitrary_types_allowed=True)
-    return TypeAdapter(list[kind], config=config).validate_python([reply])[0]  # type: ignore[valid-type]
-
-
 def evaluation(reply: Json, asked: bool) -> Evaluation:
     received = reply.pop("predictions", None)
+    result = Evaluation.from_dict(reply)
     found = ReceivedPredictions([received]) if received else WithheldPredictions()
-    return replace(rebuilt(Evaluation, reply), predictions=found if asked else None)
+    return replace(result, predictions=found) if asked else result
 
 
 def weights(npz: bytes, traced: bool = False) -> Any:
