@@ -16,7 +16,6 @@ from exemplar_store.cli.terminal import (
     bar,
     bold,
     dim,
-    harmless,
     line,
     percent,
     plural,
@@ -24,6 +23,7 @@ from exemplar_store.cli.terminal import (
     tell,
 )
 from exemplar_store.core.errors import InputError
+from exemplar_store.reports.text import harmless
 
 if TYPE_CHECKING:
     from exemplar_store.queries.describing import Info
@@ -67,7 +67,7 @@ def log(run: Run, memory: MemoryName) -> None:
     rows: Iterator[list[Any]] = (
         [
             *(f"{r[name]:,}" if isinstance(r[name], int) else r[name] or "" for name in _LOGGED),
-            dim("purged" * r["purged"]),
+            dim("purged" if r["purged"] else ""),
         ]
         for r in (record | {"time": _to_the_second(record["time"])} for record in records)
     )

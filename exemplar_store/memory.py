@@ -161,7 +161,7 @@ class Memory:
 
         return wug(self._access, rows, models, **options)
 
-    def curve(self, models: str | Sequence[str] = "ib1", **options: Any) -> "Curve":
+    def curve(self, models: "Models" = "ib1", **options: Any) -> "Curve":
         """Follow accuracy, or the weights of features, as the memory grows."""
         from exemplar_store.studies.curves import curve
 
