@@ -65,6 +65,6 @@ def _story(run: Run, results: list["Evaluation"], wug: "Predictions") -> Iterato
     yield line(bold("A wug test"), dim("  the plural of a feminine noun that does not exist"))
     yield from detail(next(wug.records()), wug.score_kind)
     yield ""
-    yield line(bold("Try next"), dim("  the last opens all this to your browser"))
+    yield line(bold("Try next"), dim("  the last one shows these memories in a browser"))
     where = f" --db {shlex.quote(run.store.location)}" if run.database else ""
     yield from (line(f"  exemplar {command}{where}") for command in _NEXT)

@@ -20,7 +20,7 @@ from exemplar_store import StorageError
 from exemplar_store.store import migrating, tables
 
 ROOT = Path(__file__).parents[2]
-SCHEMA = (ROOT / "docs" / "schema.md").read_text()
+SCHEMA = (ROOT / "docs" / "schema.md").read_text(encoding="utf-8")
 FORMATS = sorted(path.name[:4] for path in (ROOT / "migrations" / "versions").glob("[0-9]*.py"))
 FAILING = f"""
 from alembic import op
