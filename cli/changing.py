@@ -27,7 +27,7 @@ def ingest(
         str | None,
         typer.Option(
             metavar="COL",
-            help="Tells --sync which rows are corrections. By default the label.",
+            help="Tells --sync which rows are corrections. The first ingest keeps it.",
             rich_help_panel=_AGAIN,
         ),
     ] = None,

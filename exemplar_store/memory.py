@@ -43,28 +43,24 @@ class Memory:
     """
 
     def __init__(self, access: Access) -> None:
-        self._access = access
-
-    @property
-    def access(self) -> Access:
-        """For this package's servers. It is no part of the documented API."""
-        return self._access
+        self.access = access
+        """For this package's own use. It is no part of the documented API."""
 
     @property
     def name(self) -> str:
-        return self._access.name
+        return self.access.name
 
     @property
     def revision(self) -> int:
-        with self._access.reading() as view:
+        with self.access.reading() as view:
             return view.head.latest
 
     def __len__(self) -> int:
-        with self._access.reading() as view:
+        with self.access.reading() as view:
             return view.head.revision.exemplars
 
     def __repr__(self) -> str:
-        return f"<Memory {self.name!r} in {self._access.database.name}>"
+        return f"<Memory {self.name!r} in {self.access.database.name}>"
 
     def add(
         self,
@@ -92,14 +88,14 @@ class Memory:
 
         source = Source.of(rows, **options)
         if isinstance(rows, Mapping) and rows and all(isinstance(v, LISTS) for v in rows.values()):
-            layout = self._access.layout()
+            layout = self.access.layout()
             if not (source.roles.sets or (layout and layout.separators)):
                 raise InputError(
                     "A dict is one row, but this one holds a list under every key. If those are "
                     "columns, give pandas.DataFrame(rows). If they are sets, give [rows]."
                 )
         manner = Manner(again, sync, key, dry_run, batch_key, stream, skip_bad_rows, on_commit)
-        return add(self._access, source, manner)
+        return add(self.access, source, manner)
 
     @overload
     def classify(self, items: Values, model: str = ..., **options: Any) -> Prediction: ...
@@ -144,7 +140,7 @@ class Memory:
         """
         from exemplar_store.studies.evaluating import evaluate
 
-        return evaluate(self._access, model, **options)
+        return evaluate(self.access, model, **options)
 
     def compare(self, models: "Models", **options: Any) -> "Comparison":
         """Score several models on the same splits, with the options of `evaluate`.
@@ -153,31 +149,31 @@ class Memory:
         """
         from exemplar_store.studies.comparing import compare
 
-        return compare(self._access, models, **options)
+        return compare(self.access, models, **options)
 
     def wug(self, rows: Any, models: "Models" = "ib1", **options: Any) -> "WugTest":
         """Correlate people's ratings of candidate forms or outcomes with their probabilities."""
         from exemplar_store.studies.wugs import wug
 
-        return wug(self._access, rows, models, **options)
+        return wug(self.access, rows, models, **options)
 
     def curve(self, models: "Models" = "ib1", **options: Any) -> "Curve":
         """Follow accuracy, or the weights of features, as the memory grows."""
         from exemplar_store.studies.curves import curve
 
-        return curve(self._access, models, **options)
+        return curve(self.access, models, **options)
 
     def tune(self, model: str, grid: Mapping[str, Sequence[Any]], **options: Any) -> "Tuning":
         """Try every combination of some options, and score the winner on other items."""
         from exemplar_store.studies.tuning import tune
 
-        return tune(self._access, model, grid, **options)
+        return tune(self.access, model, grid, **options)
 
     def importance(self, model: str = "ib1", **options: Any) -> "Importance":
         """How much accuracy each feature is worth, found by leaving it out or permuting it."""
         from exemplar_store.studies.importance import importance
 
-        return importance(self._access, model, **options)
+        return importance(self.access, model, **options)
 
     def score(
         self, rows: Any, model: str = "ib1", *, as_of: int | None = None, **options: Any
@@ -215,17 +211,17 @@ class Memory:
     def info(self, *, as_of: int | None = None) -> "Info":
         from exemplar_store.queries.describing import describe
 
-        return describe(self._access, arguments.whole_or_none("as_of", as_of))
+        return describe(self.access, arguments.whole_or_none("as_of", as_of))
 
     def log(self) -> list[Revision]:
-        with self._access.reading() as view:
+        with self.access.reading() as view:
             return view.log()
 
     def rows(self, *, derived: bool = False, as_of: int | None = None) -> Iterator[dict[str, str]]:
         """The exemplars in order of arrival, with the columns that rules made if `derived`."""
         from exemplar_store.queries.exporting import rows
 
-        return rows(self._access, derived, arguments.whole_or_none("as_of", as_of))
+        return rows(self.access, derived, arguments.whole_or_none("as_of", as_of))
 
     def export(
         self,
@@ -245,7 +241,7 @@ class Memory:
         if not isinstance(target, str | os.PathLike):
             if isinstance(target, io.TextIOBase) or not hasattr(target, "write"):
                 raise arguments.wrong("target", "a path or a file open in binary mode", target)
-            return export(self._access, target, format or "csv", counts, derived, as_of)
+            return export(self.access, target, format or "csv", counts, derived, as_of)
         if not format and os.fspath(target).lower().removesuffix(".gz").endswith(_FOREIGN):
             raise InputError(
                 f"No format that can be written goes by the name {target}. End it in .csv, .tsv, "
@@ -253,7 +249,7 @@ class Memory:
             )
         with writing(target) as file:
             format = format or format_of(target) or "csv"
-            return export(self._access, file, format, counts, derived, as_of)
+            return export(self.access, file, format, counts, derived, as_of)
 
     def forget(
         self,
@@ -273,14 +269,14 @@ class Memory:
         where = arguments.values("where", {} if where is None else where)
         choice = Choice(where, label, arguments.whole_or_none("revision", revision))
         purge = arguments.flag("purge", purge)
-        return (would_forget if dry_run else forget)(self._access, choice, purge)
+        return (would_forget if dry_run else forget)(self.access, choice, purge)
 
     def correct(self, where: Values, changes: Values) -> "Receipt":
         """Give new values to the rows that have all of `where`. They keep their places."""
         from exemplar_store.intake.editing import correct
 
         return correct(
-            self._access, arguments.values("where", where), arguments.values("changes", changes)
+            self.access, arguments.values("where", where), arguments.values("changes", changes)
         )
 
     def alter(
@@ -297,7 +293,7 @@ class Memory:
 
         said = Source.of(None, **roles)
         return alter(
-            self._access,
+            self.access,
             said.roles,
             arguments.texts("add", add),
             arguments.pairs("rename", rename or {}),
@@ -310,7 +306,7 @@ class Memory:
         """Recount everything and list what differs. `repair` then rebuilds the counts."""
         from exemplar_store.intake.editing import check
 
-        return check(self._access, repair)
+        return check(self.access, repair)
 
     def _query(
         self,
@@ -321,4 +317,4 @@ class Memory:
         top: int | str | None = None,
     ) -> Classifying:
         model, as_of = arguments.text("model", model), arguments.whole_or_none("as_of", as_of)
-        return Classifying(self._access, model, explain, engine, as_of, top)
+        return Classifying(self.access, model, explain, engine, as_of, top)

@@ -13,6 +13,8 @@ _SQLITE_MAGIC = b"SQLite format 3\0"
 
 def check_replaceable(path: Path) -> None:
     """A slip of the keyboard must not put results in the place of a database."""
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: Is a directory. Name a file.")
     if path.is_file():
         with path.open("rb") as existing:
             if existing.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC:
@@ -31,7 +33,7 @@ def same_file(one: str | os.PathLike[str], other: str | os.PathLike[str]) -> boo
 def replacing(target: str | os.PathLike[str]) -> Iterator[Path]:
     """Give a path beside the target, which takes the target's place if the block succeeds."""
     path = Path(target).resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    draft = path.parent / f".{path.name}.{os.getpid()}.part"
     try:
         check_replaceable(path)
         draft.touch()

@@ -1,6 +1,6 @@
 """The columns of a memory and the role of each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
@@ -31,6 +31,10 @@ class Column:
     """Made by a rule, and so never read from a source."""
     optional: bool = False
     """Added later, so sources in the earlier layout may lack it."""
+    key: bool = field(default=False, compare=False)
+    """Tells `--sync` which rows are corrections, in the label's stead."""
+    former: tuple[str, ...] = field(default=(), compare=False)
+    """Its earlier names."""
 
     def members(self, cell: str) -> list[str]:
         """The values that a cell holds."""
@@ -104,5 +108,12 @@ class Layout:
     def __getitem__(self, name: str) -> Column:
         """Find a column by name, whatever its letter case."""
         if (column := self.by_name.get(folded(name))) is None:
-            raise InputError(unknown("column", name, (column.name for column in self.columns)))
+            raise InputError(self.complaint(name, self.columns))
         return column
+
+    def complaint(self, name: str, choices: tuple[Column, ...]) -> str:
+        """Word the message for a name that no column has."""
+        for column in self.columns:
+            if folded(name) in map(folded, column.former):
+                return f"The column {name!r} has been renamed {column.name!r}. Use that name."
+        return unknown("column", name, (column.name for column in choices))

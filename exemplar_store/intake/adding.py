@@ -72,9 +72,9 @@ def add(access: Access, source: Source, manner: Manner) -> Receipt:
 def _add(access: Access, source: Source, manner: Manner) -> Receipt:
     if manner.key and not manner.sync and access.layout():
         notices.warning("--key corrects rows only with --sync. Without it, they are added.")
-    with _diverting(source, manner.skip_bad_rows) as source:
+    with _diverting(replace(source, key=manner.key), manner.skip_bad_rows) as source:
         if manner.sync and (manner.dry_run or access.layout()):
-            return sync(access, source, manner.key, manner.dry_run)
+            return sync(access, source, manner.dry_run)
         # A key stands for one batch, so its rows are one transaction wherever they come from.
         if manner.stream or (source.is_endless and manner.batch_key is None and not manner.sync):
             return Stream(access, manner.stream, manner.on_commit).run(source)

@@ -16,13 +16,15 @@ from exemplar_store.lexicon import Derived, Rule, Segmentation, Window
 _CHANGE = "change"
 
 
-def design(names: Sequence[str], roles: Roles) -> Layout:
+def design(names: Sequence[str], roles: Roles, key: str | None = None) -> Layout:
     """The first layout of a memory. The outcome defaults to the last column with no other role."""
     draft = Draft(Layout(tuple(Column(n, name, Role.FEATURE) for n, name in enumerate(names, 1))))
     draft.apply(roles)
     free = [column for column in draft.layout.features if not column.derived]
     if free and not draft.layout.having(Role.OUTCOME):
         draft.assign(free[-1].name, Role.OUTCOME)
+    if key is not None:
+        draft.change(key, key=True)
     return draft.finished()
 
 
@@ -131,7 +133,8 @@ class Draft:
         for before, after in {old: new, **names}.items():
             if folded(before) != folded(after):
                 self._claim(after)
-            self.change(before, name=after)
+            if before != after:
+                self.change(before, name=after, former=(*self.layout[before].former, before))
         texts = tuple(map(str, renamed))
         self.layout = replace(
             self.layout,

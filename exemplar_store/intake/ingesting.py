@@ -12,10 +12,11 @@ from exemplar_store.core.progress import task
 from exemplar_store.core.threads import ahead
 from exemplar_store.formats.header import TITLE
 from exemplar_store.intake.designing import confirm, design
+from exemplar_store.intake.feeds import Feed, warn_of_labels
 from exemplar_store.intake.fingerprints import Fingerprint
 from exemplar_store.intake.receipts import Receipt
 from exemplar_store.intake.recognising import recognise
-from exemplar_store.intake.sources import Feed, Source, warn_of_labels
+from exemplar_store.intake.sources import Source
 from exemplar_store.store.views import View
 from exemplar_store.store.writing import Writer
 
@@ -54,7 +55,7 @@ def first_layout(feed: Feed, existing: Layout | None) -> Layout | None:
         raise no_rows(feed.source, feed.skipped)
     with feed.source.blamed():
         try:
-            return design(feed.names, feed.roles)
+            return design(feed.names, feed.roles, feed.source.key)
         except InputError as error:
             said, present = feed.source.roles, set(map(folded, feed.names))
             named = [name for name in (said.outcome, said.label, said.frequency) if name]

@@ -7,8 +7,9 @@ from exemplar_store.core.errors import ConflictError
 from exemplar_store.core.history import Revision
 from exemplar_store.core.progress import notices
 from exemplar_store.intake.designing import confirm
+from exemplar_store.intake.feeds import Feed
 from exemplar_store.intake.fingerprints import Fingerprint
-from exemplar_store.intake.sources import Feed, Source
+from exemplar_store.intake.sources import Source
 from exemplar_store.store.searching import count_held, labelled
 from exemplar_store.store.views import View
 

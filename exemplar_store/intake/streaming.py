@@ -13,10 +13,11 @@ from exemplar_store.core.history import Origin, Revision
 from exemplar_store.core.layout import Layout
 from exemplar_store.formats.records import as_mapping
 from exemplar_store.intake.designing import confirm
+from exemplar_store.intake.feeds import Feed, warn_of_labels
 from exemplar_store.intake.fingerprints import Fingerprint, cut
 from exemplar_store.intake.ingesting import first_layout, no_rows
 from exemplar_store.intake.receipts import Receipt
-from exemplar_store.intake.sources import Feed, Source, warn_of_labels
+from exemplar_store.intake.sources import Source
 from exemplar_store.store.views import View
 
 _WAIT_SECONDS = 0.25

@@ -11,10 +11,11 @@ from exemplar_store.core.history import Origin
 from exemplar_store.core.layout import Role
 from exemplar_store.core.progress import notices
 from exemplar_store.intake.designing import confirm
+from exemplar_store.intake.feeds import Feed
 from exemplar_store.intake.fingerprints import Fingerprint
 from exemplar_store.intake.ingesting import no_rows
 from exemplar_store.intake.receipts import ROWS_SHOWN, Receipt
-from exemplar_store.intake.sources import Feed, Source
+from exemplar_store.intake.sources import Source
 from exemplar_store.store.views import Held, View
 
 
@@ -30,9 +31,10 @@ class _Plan:
     added: Ints
 
     @classmethod
-    def of(cls, view: View, feed: Feed, key: str | None) -> "_Plan":
+    def of(cls, view: View, feed: Feed) -> "_Plan":
         layout = confirm(view.head.layout, feed.source.roles)
-        keyed = layout[key] if key else layout.label
+        kept = next((column for column in layout.columns if column.key), layout.label)
+        keyed = layout[feed.source.key] if feed.source.key else kept
         fingerprint, parts = Fingerprint(), []
         present: set[str] = set()
         for batch in feed.batches:
@@ -84,19 +86,19 @@ class _Plan:
         return {name: len(getattr(self, name)) for name in ("added", "corrected", "forgotten")}
 
 
-def sync(access: Access, source: Source, key: str | None, dry_run: bool) -> Receipt:
+def sync(access: Access, source: Source, dry_run: bool) -> Receipt:
     """Rows that are in both stay. Of the others, those with the same key are corrected."""
     with source.open(access.layout()) as feed:
         if dry_run:
             with access.reading() as view:
-                plan = _Plan.of(view, feed, key)
+                plan = _Plan.of(view, feed)
                 shown = plan.old.take(
                     np.sort([*plan.forgotten, *plan.corrected])[:ROWS_SHOWN].astype(int)
                 )
                 details = {"dry_run": True, "rows": list(shown.rows()), "bad_rows": feed.skipped}
                 return Receipt.unchanged(view.head, **plan.sizes, **details)
         with access.writing() as writer:
-            plan = _Plan.of(writer.before, feed, key)
+            plan = _Plan.of(writer.before, feed)
             digest = plan.fingerprint.digest
             latest = [r.digest for r in writer.before.files()][-1:]
             if not any(plan.sizes.values()) and latest == [digest]:

@@ -9,7 +9,8 @@ from exemplar_store.core.batch import Batch
 from exemplar_store.core.errors import InputError
 from exemplar_store.core.layout import Layout
 from exemplar_store.core.progress import notices
-from exemplar_store.intake.sources import Feed, Source
+from exemplar_store.intake.feeds import Feed
+from exemplar_store.intake.sources import Source
 from exemplar_store.models.spec import Spec, parse_spec
 from exemplar_store.queries import warming
 from exemplar_store.queries.predictions import Prediction, Predictions

@@ -67,6 +67,7 @@ def describe(access: Access, as_of: int | None) -> Info:
     rules += [f"--inflect {':'.join(layout.inflect)}"] * bool(layout.inflect)
     rules += [f"--window {layout.window}"] * bool(layout.window)
     rules += [f"--segments {c.name}:{c.segments}" for c in layout.columns if c.segments]
+    rules += [f"--key {c.name}" for c in layout.columns if c.key]
     rules += [f"--set {c.name}:{c.separator}" for c in layout.given if c.separator]
     return Info(
         name=head.name,

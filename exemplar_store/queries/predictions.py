@@ -207,6 +207,6 @@ def outcomes_shown(top: int | str | None, outcomes: int) -> int | None:
         return _FEW_OUTCOMES if outcomes > MANY_OUTCOMES else None
     if top == "all":
         return None
-    if not (str(top).isascii() and str(top).isdigit() and 0 < len(str(top).lstrip("0")) < 10):
+    if not (str(top).isascii() and str(top).isdigit() and len(str(top)) < 10 and int(top)):
         raise InputError(f"--top is a number of outcomes from 1, or 'all', not {top!r}.")
     return int(top)

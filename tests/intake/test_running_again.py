@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import random
+from functools import partial
 
 import pytest
 
@@ -207,3 +208,22 @@ def test_more_of_a_corpus_is_added_though_its_words_are_held(store, tmp_path, ty
 def test_a_single_dict_is_a_row_to_score_too(nouns):
     row = {"gender": "F", "plural": "en"}
     assert list(nouns.score(row)) == list(nouns.score([row]))
+
+
+def test_the_first_ingest_checks_its_key_and_keeps_it(any_store, file):
+    with pytest.raises(InputError, match="Unknown column 'wrod'"):
+        any_store.ingest("nouns", file, key="wrod")
+    nouns = any_store.ingest("nouns", file, key="word")
+    assert nouns.info().rules == ["--key word"]
+    nouns.alter(rename={"word": "noun"})
+    file.write_text(HEADER.replace("word", "noun") + NOUNS.replace("N,er", "N,s"))
+    assert nouns.add(file, sync=True).corrected == 1
+
+
+def test_a_former_name_is_told_the_present_one(nouns, file):
+    nouns.alter(rename={"gender": "sex"})
+    nouns.alter(rename={"sex": "genus"})
+    for rows in (file, [{"gender": "F", "plural": "en"}]):
+        for use in (partial(nouns.add, again=True), nouns.classify):
+            with pytest.raises(InputError, match="'gender' has been renamed 'genus'"):
+                use(rows)

@@ -195,7 +195,7 @@ def test_rows_added_together_are_as_if_added_in_turn(any_store, monkeypatch):
     shared.classify({"ending": "nd"}, engine="snapshot")
     for waiting in rounds:
         while waiting:
-            results = add_together(shared._access, waiting)
+            results = add_together(shared.access, waiting)
             for addition in filter(results.__contains__, waiting):
                 try:
                     added = apart.add(addition.rows, batch_key=addition.key).added

@@ -35,7 +35,7 @@ def write(memory, writer):
 
 
 def read(memory, reader):
-    until(lambda: memory._access.layout())
+    until(lambda: memory.access.layout())
     revision, engine = 0, ("sql", "snapshot")[reader % 2]
     for _ in range(10):
         votes = memory.classify({"gender": "unseen"}, "ib1:features=gender", engine=engine)

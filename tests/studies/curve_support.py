@@ -32,7 +32,7 @@ def splits_of(memory, rows, **options):
     from exemplar_store.studies.protocol import Protocol
     from exemplar_store.studies.study import Study
 
-    study = Study.load(memory._access, ["ib1"], Protocol.of(options))
+    study = Study.load(memory.access, ["ib1"], Protocol.of(options))
     return [
         ([rows[i] for i in study.remembered(split)], [rows[i] for i in split.rows])
         for split in study.splits

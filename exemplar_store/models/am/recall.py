@@ -120,7 +120,7 @@ def _hashes(texts: list[str]) -> Ints:
 def _fingerprints(exemplars: Exemplars) -> Ints:
     """A number for each pattern that does not depend on how its values are numbered."""
     vocabulary, values = exemplars.vocabulary, exemplars.patterns.values
-    places = {column.id: place for place, column in enumerate(exemplars.layout.coded)}
+    places = exemplars.layout.places
     named = zip(vocabulary.columns.tolist(), vocabulary.texts, strict=True)
     hashes = _hashes([f"{places.get(column)} {text}" for column, text in named])
     return np.diff(offsets_of(hashes[values.values])[values.offsets])
