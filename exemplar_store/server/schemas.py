@@ -171,7 +171,7 @@ class Wug(AsOf, Reading):
 
 
 class Curve(Study):
-    models: Spec | Specs | None = None
+    models: Models | None = None
     sizes: Annotated[list[int | str], _FEW] | None = None
     remember: Annotated[list[float], _FEW] | None = None
     arrival: bool | None = None

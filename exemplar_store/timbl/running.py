@@ -159,7 +159,6 @@ class _Experiment:
             explain=self._lines.need_neighbours,
             top="all",
         )
-        assert result.predictions is not None
         classes, exact_matches = classes or result.predictions.outcomes, 0
 
         def counted(records: Iterable[Record]) -> Iterator[Record]:

@@ -1,5 +1,6 @@
 """Rescorla-Wagner learning: weights that depend on the order of the events."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from exemplar_store.core.arrays import Array, Floats, Ints
 from exemplar_store.core.errors import ModelError, unknown
 from exemplar_store.core.evidence import Evidence
 from exemplar_store.core.exemplars import Exemplars
+from exemplar_store.core.layout import Column
 from exemplar_store.core.snapshot import Snapshot
 from exemplar_store.core.vocabulary import Items
 from exemplar_store.models.discrimination.cues import Combinations, rows_among
@@ -144,12 +146,16 @@ class RescorlaWagner(Network):
             for name, rate in own:
                 if name in places:
                     alphas[places[name]] = float(rate)
-                elif name not in self._stored_cues():
+                elif not self._could_be_cue(name):
                     raise ModelError(unknown("cue", name, places))
         return alphas
 
-    def _stored_cues(self) -> list[str]:
-        """Also those that a fold or an earlier revision lacks."""
-        main = [term[0].id for term in self.spec.terms if len(term) == 1 and not term[0].numeric]
-        values = np.flatnonzero(np.isin(self.vocabulary.columns, main))
-        return self.vocabulary.cue_names(values, self.layout)
+    def _could_be_cue(self, name: str) -> bool:
+        """Also true of those that a fold or an earlier revision lacks."""
+
+        def stored(feature: Column) -> str:
+            values = np.flatnonzero(self.vocabulary.columns == feature.id)
+            return f"(?:{'|'.join(map(re.escape, self.vocabulary.cue_names(values, self.layout)))})"
+
+        terms = (term for term in self.spec.terms if not any(each.numeric for each in term))
+        return any(re.fullmatch(":".join(map(stored, term)), name) for term in terms)
