@@ -186,10 +186,13 @@ def _info(found: "Info") -> Iterator[str]:
         dim(f"  revision {found.revision}, {_to_the_second(found.time)}"),
     )
     yield ""
+    # It is stored as an ignored column, but the outcome is made from it.
+    forms = [rule.rpartition(":")[2] for rule in found.rules if rule.startswith("--inflect")]
     columns: list[list[Cell]] = [
         [
             column.name,
-            column.role + (f" ({column.kind})" if column.kind != "symbol" else ""),
+            ("form" if column.name in forms else column.role)
+            + (f" ({column.kind})" if column.kind != "symbol" else ""),
             "" if column.values is None else f"{column.values:,}",
             dim(f"missing: {' '.join(column.missing)}" if column.missing else ""),
         ]

@@ -1,6 +1,5 @@
 """The command that scores rows by their own outcomes."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -13,7 +12,7 @@ from exemplar_store.cli.running import Run, rows_from
 from exemplar_store.cli.terminal import table
 
 if TYPE_CHECKING:
-    from exemplar_store.queries.scoring import Scored
+    pass
 
 
 def score(
@@ -36,30 +35,12 @@ def score(
         case Format.JSONL:
             run.output.json_lines(scored, origin)
         case Format.CSV:
-            rows = enumerate(_flat(scored))
+            rows = enumerate(scored.rows())
             run.output.csv([*row, *(origin.values() if place else origin)] for place, row in rows)
         case Format.TABLE:
-            header, *cells = _flat(scored)
+            header, *cells = scored.rows()
             shown = ([_shown(cell) for cell in row] for row in cells)
             run.output.text([*table(header, shown), footer(scored.revision, scored.model)])
-
-
-def _flat(scored: "Scored") -> Iterator[list[Any]]:
-    """A header and the rows, with numbered columns for the members of a set of outcomes."""
-    from exemplar_store.queries.scoring import FIGURES
-
-    names = scored.names
-    plain = [*scored.columns, *(names[name] for name in ("predicted", *FIGURES))]
-    places = range(1, scored.most_outcomes + 1)
-    numbered = [f"{names['each']}{n}_{name}" for n in places for name in ("outcome", *FIGURES)]
-    header = [*plain, names["unknown"], names["fallback"], *numbered]
-    yield header
-    for record in scored:
-        row = [*(record[name] for name in plain), " ".join(record[names["unknown"]])]
-        row.append(int(record[names["fallback"]]))
-        for outcome, figures in record[names["each"]].items() if numbered else ():
-            row += [outcome, *figures.values()]
-        yield row + [None] * (len(header) - len(row))
 
 
 def _shown(cell: str | float | None) -> str:

@@ -1,13 +1,16 @@
 """How alike two series are: two models' errors, or probabilities and people's ratings."""
 
 from collections.abc import Iterator, Sequence
-from math import sqrt
+from itertools import permutations
+from math import factorial, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from exemplar_store.core.arrays import Array, Bools, Floats, Ints
 from exemplar_store.evaluation.statistics import LEAST_P
+
+_ORDERED_PAIRS = 9
 
 
 class Correlation(NamedTuple):
@@ -28,6 +31,19 @@ class Correlation(NamedTuple):
         if coefficient is None or self.n < 3:
             return None
         return max(LEAST_P, float(betainc(self.n / 2 - 1, 0.5, 1 - coefficient**2)))
+
+
+def spearman_p(first: Array, second: Array) -> float | None:
+    """Two-sided. Student's t is far too small for a few pairs, so their orders are counted."""
+    found = Correlation.of(first, second)
+    if (rough := found.p(found.spearman)) is None:
+        return None
+    if found.n > _ORDERED_PAIRS:
+        # No order is rarer than one of n!, and its reverse is as extreme.
+        return max(rough, 2 / factorial(min(found.n, 170)))
+    x, y = (_ranks(series) - (found.n + 1) / 2 for series in (first, second))
+    # Ranks are halves, so these sums are exact.
+    return float(np.mean(abs(np.array(list(permutations(x.tolist()))) @ y) >= abs(x @ y)))
 
 
 def of_confusions(

@@ -180,7 +180,13 @@ def _without_strange_keys(batch: Batch, layout: Layout) -> Batch:
     return batch
 
 
-def warn_of_labels(batch: Batch, layout: Layout) -> None:
+def warn_of_roles(batch: Batch, layout: Layout) -> None:
+    if layout.inflect and not layout.derive and layout[layout.inflect[0]].role != Role.FEATURE:
+        notices.warning(
+            "No feature is made from %r. Unless other columns describe the word, the models see "
+            "nothing of it; add a rule such as --derive %s:suffix=5, here or in `exemplar alter`.",
+            *layout.inflect[:1] * 2,
+        )
     for column in layout.having(Role.FEATURE):
         distinct = len(batch.columns[column.name].texts)
         if distinct >= max(20, 0.9 * len(batch)) and not (column.numeric or column.separator):

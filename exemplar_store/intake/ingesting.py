@@ -12,7 +12,7 @@ from exemplar_store.core.progress import task
 from exemplar_store.core.threads import ahead
 from exemplar_store.formats.header import TITLE
 from exemplar_store.intake.designing import confirm, design
-from exemplar_store.intake.feeds import Feed, warn_of_labels
+from exemplar_store.intake.feeds import Feed, warn_of_roles
 from exemplar_store.intake.fingerprints import Fingerprint
 from exemplar_store.intake.receipts import Receipt
 from exemplar_store.intake.recognising import recognise
@@ -82,7 +82,7 @@ def _add(writer: Writer, feed: Feed, fingerprint: Fingerprint, held: int) -> Non
                     continue
             rows = feed.accepted(feed.exemplars(fingerprint.update(batch), layout))
             if writer.head.latest == 1 and not number:
-                warn_of_labels(rows, layout)
+                warn_of_roles(rows, layout)
             yield rows
 
     with (

@@ -13,7 +13,7 @@ from exemplar_store.core.history import Origin, Revision
 from exemplar_store.core.layout import Layout
 from exemplar_store.formats.records import as_mapping
 from exemplar_store.intake.designing import confirm
-from exemplar_store.intake.feeds import Feed, warn_of_labels
+from exemplar_store.intake.feeds import Feed, warn_of_roles
 from exemplar_store.intake.fingerprints import Fingerprint, cut
 from exemplar_store.intake.ingesting import first_layout, no_rows
 from exemplar_store.intake.receipts import Receipt
@@ -53,7 +53,7 @@ class Stream:
                 )
             self._check_replay(finished=True)
             if self._first_rows and self._layout:
-                warn_of_labels(Batch.stack(self._first_rows), self._layout)
+                warn_of_roles(Batch.stack(self._first_rows), self._layout)
             if not self._layout and not self._access.layout():
                 raise no_rows(source, self._bad_rows)
         except BaseException as error:
@@ -113,7 +113,7 @@ class Stream:
         if self._first_rows is not None:
             self._first_rows.append(rows)
             if sum(map(len, self._first_rows)) >= _TELLING_ROWS:
-                warn_of_labels(Batch.stack(self._first_rows), layout)
+                warn_of_roles(Batch.stack(self._first_rows), layout)
                 self._first_rows = None
 
     def _latest(self, view: View) -> Revision | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,10 @@ from exemplar_store.models.classifier import Classifier, Decisions, Json
 from exemplar_store.models.spec import parse_spec
 from exemplar_store.queries.classifying import Classifying, check_items
 from exemplar_store.queries.sourcing import fitted
+from exemplar_store.reports.predictions import first_rows
+
+if TYPE_CHECKING:
+    import pandas
 
 FIGURES = ("score", "probability", "rank")
 _ADDED = ("predicted", *FIGURES, "unknown", "fallback", "each", "revision", "model")
@@ -50,6 +54,35 @@ class Scored:
         for block in blocks(len(self), _SCORES_AT_ONCE // len(self._model.outcomes)):
             for row, added in zip(islice(given, len(block)), self._figures(block), strict=True):
                 yield row | {self.names[name]: figure for name, figure in added.items()}
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} rows scored by {self.model} at revision {self.revision}>"
+
+    def rows(self) -> Iterator[list[Any]]:
+        """A header and the rows, with numbered columns for the members of a set of outcomes."""
+        names = self.names
+        plain = [*self.columns, *(names[name] for name in ("predicted", *FIGURES))]
+        places = range(1, self.most_outcomes + 1)
+        numbered = [f"{names['each']}{n}_{name}" for n in places for name in ("outcome", *FIGURES)]
+        header = [*plain, names["unknown"], names["fallback"], *numbered]
+        yield header
+        for record in self:
+            row = [*(record[name] for name in plain), " ".join(record[names["unknown"]])]
+            row.append(int(record[names["fallback"]]))
+            for outcome, figures in record[names["each"]].items() if numbered else ():
+                row += [outcome, *figures.values()]
+            yield row + [None] * (len(header) - len(row))
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A pandas data frame with the columns of `--format csv`. The rows' own stay text."""
+        from exemplar_store.reports.table import data_frame
+
+        header, *rows = self.rows()
+        scores = [name for name in header[len(self.columns) :] if name.endswith("score")]
+        return data_frame(rows, columns=header).astype(dict.fromkeys(scores, float))
+
+    def _repr_html_(self) -> str:
+        return first_rows("Scores", self.rows(), len(self), self.revision, self.model)
 
     def _figures(self, block: Ints) -> Iterator[Json]:
         model, decisions = self._model, self._decisions

@@ -57,12 +57,19 @@ class Tabular(ABC):
         return data_frame(rows, columns=header).astype(numbers)
 
     def _repr_html_(self) -> str:
-        from exemplar_store.reports.table import Table
+        rows = (row[:-2] for row in self.rows([]))
+        return first_rows("Predictions", rows, len(self), self.revision, self.model)
 
-        header, *rows = (row[:-2] for row in islice(self.rows([]), _ROWS_SHOWN + 1))
-        cut = f"These are the first {len(rows)} of {len(self):,}. " * (len(rows) < len(self))
-        note = f"{cut}Revision {self.revision} · {self.model}"
-        return Table("predictions", "Predictions", header, rows, note).to_html()
+
+def first_rows(title: str, rows: Iterator[list[Any]], size: int, revision: int, model: str) -> str:
+    """A notebook's table, from a header and the rows after it."""
+    from exemplar_store.reports.table import Table
+
+    header, *shown = islice(rows, _ROWS_SHOWN + 1)
+    cut = f"These are the first {len(shown)} of {size:,}. " * (len(shown) < size)
+    return Table(
+        title.lower(), title, header, shown, f"{cut}Revision {revision} · {model}"
+    ).to_html()
 
 
 def notes(record: Mapping[str, Any]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from exemplar_store.access import Access
 from exemplar_store.core.arrays import Array, Floats, Ints, group_rows
 from exemplar_store.core.batch import Batch
 from exemplar_store.core.layout import Layout
-from exemplar_store.evaluation.association import Correlation
+from exemplar_store.evaluation.association import Correlation, spearman_p
 from exemplar_store.intake import arguments
 from exemplar_store.intake.conforming import Conformer
 from exemplar_store.intake.sources import Source
@@ -90,7 +90,9 @@ def wug(
 def _fit(model: str, group: str | None, probabilities: Floats, ratings: Floats) -> Fit:
     found = Correlation.of(probabilities, ratings)
     n, pearson, spearman = found
-    return Fit(model, group, n, pearson, found.p(pearson), spearman, found.p(spearman))
+    return Fit(
+        model, group, n, pearson, found.p(pearson), spearman, spearman_p(probabilities, ratings)
+    )
 
 
 def _means(keys: Ints, values: Floats) -> tuple[Ints, Ints, Floats]:

@@ -184,3 +184,19 @@ def test_a_drawn_outcome_gives_the_form(store):
     assert {pair for pair in drawn if pair[0].startswith("+")} == {("+s", "s"), ("+n", "n")}
     # Where the drawn change does not apply, the forms that do are drawn from.
     assert endings.count("s") / len(endings) == pytest.approx(found[0].forms["daps"], abs=0.08)
+
+
+def test_scores_have_a_frame_and_a_notebook_table(store):
+    memory = store.ingest("m", [{"a": "x", "o": "P"}, {"a": "y", "o": "<Q>"}])
+    scored = memory.score([{"a": "y", "o": "<Q>", "rt": "007"}], "aml")
+    (row,) = scored.to_frame().to_dict("records")
+    assert (row["rt"], row["score"], row["probability"], row["rank"]) == ("007", 1.0, 1.0, 1)
+    assert "&lt;Q&gt;" in scored._repr_html_()
+
+
+def test_inflecting_with_no_rule_gives_a_warning(store, caplog):
+    rows = [{"base": "walk", "tense": "past", "form": "walked"}]
+    store.ingest("ruled", rows, inflect="base:form", derive="base:suffix=2")
+    assert not caplog.messages
+    store.ingest("blind", rows, inflect="base:form")
+    assert "No feature is made from 'base'" in caplog.text

@@ -2,11 +2,13 @@
 
 import pickle
 
+import numpy as np
 import pytest
 from study_support import corpus, ingest
 
 import exemplar_store
 from exemplar_store import InputError, ModelError
+from exemplar_store.evaluation.association import spearman_p
 
 ROWS = corpus(40)
 
@@ -163,3 +165,16 @@ def test_recall_is_listed_by_model_where_sets_give_them_different_totals(store):
         ["A", "3", "ndl"],
         ["A", "4", "majority"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("ratings", "expected"),
+    [
+        ([1, 2, 3, 4, 5, 6, 7], 2 / 5040),
+        ([2, 1, 3, 4, 5], 10 / 120),
+        ([1, 1, 2, 2], 8 / 24),
+        (range(12), 2 / 479_001_600),
+    ],
+)
+def test_spearmans_p_counts_the_orders_of_a_few_pairs(ratings, expected):
+    assert spearman_p(np.arange(len(ratings)), np.array(ratings)) == pytest.approx(expected)
