@@ -11,6 +11,7 @@ import numpy as np
 from exemplar_store.access import Access
 from exemplar_store.core.batch import Batch
 from exemplar_store.core.evidence import Evidence
+from exemplar_store.core.progress import task
 from exemplar_store.core.snapshot import Snapshot
 from exemplar_store.models.classifier import Classifier, Describe, Json
 from exemplar_store.models.options import Need
@@ -56,10 +57,13 @@ class Fitted:
             items, each = evidence.vocabulary.items(rows, head.layout), np.arange(len(rows))
             answers.append(Answer(items, classifier.decide(evidence, items), each, each))
         if len(rows) and describe:
-            reasons = [
-                classifier.explain(evidence, items.take(item), HeldOut.nothing(1), describe)
-                for item in each[:, None]
-            ]
+            reasons, nothing = [], HeldOut.nothing(1)
+            with task("Explaining") as advance:
+                for item in each[:, None]:
+                    reasons.append(
+                        classifier.explain(evidence, items.take(item), nothing, describe)
+                    )
+                    advance(len(reasons) / len(rows))
             answers[0] = answers[0]._replace(explain=reasons.__getitem__)
         revision, spec = head.revision.revision, classifier.spec
         return Predictions(revision, spec, head.layout, evidence.vocabulary, rows, answers, top)

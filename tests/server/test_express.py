@@ -4,10 +4,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import exemplar_store
 from exemplar_store.server import express
+from exemplar_store.server.routes.classifying import may_be_slow
 
 ROUTE = "/memories/a%2Fb/classify"
 ROWS = [{"a": a, "b": b, "o": o} for a, b, o in ("xxP", "xyQ", "yxQ", "yyR", "xxQ")]
 ITEMS = [{"a": a, "b": b} for a in ("x", "y", "new", "", None) for b in ("x", "y", " y")]
+
+
+def test_no_costly_formula_is_read_on_the_event_loop():
+    assert may_be_slow("ndl:features=.^20", None)
+    assert may_be_slow("ndl:features=" + "+".join([".:.:."] * 10_000), None)
+    assert not may_be_slow("ndl:features=a:b", None)
 
 
 def test_the_reply_is_the_routes(serve, database, monkeypatch):

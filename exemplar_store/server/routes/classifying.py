@@ -24,6 +24,8 @@ from exemplar_store.server.schemas import Classify
 
 router = APIRouter()
 
+_PLAIN_CHARACTERS = 1_000
+
 
 @router.post(f"{MEMORY}/classify", **described(replies.Classified, Classify))
 async def classify(request: Request) -> Response:
@@ -31,7 +33,8 @@ async def classify(request: Request) -> Response:
     memory, service = memory_of(request), service_of(request)
     body = await body_of(request, Classify)
 
-    few = isinstance(body.items, list) and len(body.items) <= service.limits.quick_items
+    most = 1 if body.explain else service.limits.quick_items
+    few = isinstance(body.items, list) and len(body.items) <= most
 
     def work() -> dict[str, Any]:
         with keywords(body, service.limits, body.explain) as options:
@@ -44,6 +47,9 @@ async def classify(request: Request) -> Response:
 
 def may_be_slow(model: str, layout: Layout | None) -> bool:
     """The layout may be out of date, so any fault is left for the work itself to find."""
+    # This runs on the event loop, and such a formula can take long even to read.
+    if "^" in model or "*" in model or len(model) > _PLAIN_CHARACTERS:
+        return True
     with suppress(ExemplarError):
         if layout:
             spec = parse_spec(model, layout)
