@@ -16,6 +16,7 @@ from exemplar_store.queries.predictions import Prediction, Predictions
 
 # Each method imports what only it needs, so that a one-item query starts quickly.
 if TYPE_CHECKING:
+    from exemplar_store.intake.adding import Manner
     from exemplar_store.intake.receipts import Receipt
     from exemplar_store.queries.describing import Info
     from exemplar_store.queries.evaluating import Evaluation
@@ -84,18 +85,17 @@ class Memory:
         >>> plurals.add([{"word": "Wug", "gender": "M", "plural": "e"}]).added  # doctest: +SKIP
         1
         """
-        from exemplar_store.intake.adding import Manner, add
+        from exemplar_store.intake.adding import Manner
 
         source = Source.of(rows, **options)
-        if isinstance(rows, Mapping) and rows and all(isinstance(v, LISTS) for v in rows.values()):
-            layout = self.access.layout()
-            if not (source.roles.sets or (layout and layout.separators)):
-                raise InputError(
-                    "A dict is one row, but this one holds a list under every key. If those are "
-                    "columns, give pandas.DataFrame(rows). If they are sets, give [rows]."
-                )
+        lists = isinstance(rows, Mapping) and all(isinstance(v, LISTS) for v in rows.values())
+        if lists and rows and not (source.roles.sets or self._has_sets()):
+            raise InputError(
+                "A dict is one row, but this one holds a list under every key. If those are "
+                "columns, give pandas.DataFrame(rows). If they are sets, give [rows]."
+            )
         manner = Manner(again, sync, key, dry_run, batch_key, stream, skip_bad_rows, on_commit)
-        return add(self.access, source, manner)
+        return self._add(source, manner)
 
     @overload
     def classify(self, items: Values, model: str = ..., **options: Any) -> Prediction: ...
@@ -307,6 +307,15 @@ class Memory:
         from exemplar_store.intake.editing import check
 
         return check(self.access, repair)
+
+    def _add(self, source: Source, manner: "Manner") -> "Receipt":
+        from exemplar_store.intake.adding import add
+
+        return add(self.access, source, manner)
+
+    def _has_sets(self) -> bool:
+        layout = self.access.layout()
+        return bool(layout and layout.separators)
 
     def _query(
         self,

@@ -25,7 +25,8 @@ Location = str | os.PathLike[str]
 class Store:
     def __init__(self, location: Location) -> None:
         self._database = Database(arguments.path("location", location))
-        self._memories: dict[str, Memory] = {}
+        self.held: dict[str, Memory] = {}
+        """Those in use, which a server drops to keep its budget. No part of the documented API."""
 
     def __enter__(self) -> Self:
         return self
@@ -58,13 +59,13 @@ class Store:
             return heads.names(connection)
 
     def close(self) -> None:
-        self._memories.clear()
+        self.held.clear()
         self._database.close()
 
     def memory(self, name: str) -> Memory:
         """The memory of this name, which the first `add` creates if there is none."""
         name = checked_name(name)
-        return self._memories.setdefault(name, Memory(Access(self._database, name)))
+        return self.held.setdefault(name, Memory(Access(self._database, name)))
 
     def ingest(self, name: str, rows: Any, **options: Any) -> Memory:
         """Add rows to a memory, creating it the first time. The options are those of `Memory.add`.
@@ -92,7 +93,7 @@ class Store:
         self.names()
         with self._database.writing(name) as connection:
             upkeep.drop(connection, name)
-        self._memories.pop(name, None)
+        self.held.pop(name, None)
 
     def copy(self, name: str, target: Location, new_name: str | None = None) -> None:
         """Copy a memory, with all its history, to another database of either kind or this one."""

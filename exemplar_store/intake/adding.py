@@ -72,7 +72,7 @@ def add(access: Access, source: Source, manner: Manner) -> Receipt:
 def _add(access: Access, source: Source, manner: Manner) -> Receipt:
     if manner.key and not manner.sync and access.layout():
         notices.warning("--key corrects rows only with --sync. Without it, they are added.")
-    with _diverting(replace(source, key=manner.key), manner.skip_bad_rows) as source:
+    with diverting(replace(source, key=manner.key), manner.skip_bad_rows) as source:
         if manner.sync and (manner.dry_run or access.layout()):
             return sync(access, source, manner.dry_run)
         # A key stands for one batch, so its rows are one transaction wherever they come from.
@@ -82,7 +82,7 @@ def _add(access: Access, source: Source, manner: Manner) -> Receipt:
 
 
 @contextmanager
-def _diverting(source: Source, target: str | os.PathLike[str] | None) -> Iterator[Source]:
+def diverting(source: Source, target: str | os.PathLike[str] | None) -> Iterator[Source]:
     """Send bad rows to a CSV file as they are met, since a stream may never end."""
     if target is None:
         yield source

@@ -172,12 +172,17 @@ class Feed:
 
 def _without_strange_keys(batch: Batch, layout: Layout) -> Batch:
     """Where each row names its columns, an unknown one is the fault of the rows that fill it."""
-    for name in [name for name in batch.columns if folded(name) not in layout.by_name]:
-        reason = layout.complaint(name, layout.given)
-        filled = np.flatnonzero(batch.columns[name].where(bool)).tolist()
-        batch = batch.reject((row, reason) for row in filled)
-        batch = replace(batch, columns={n: c for n, c in batch.columns.items() if n != name})
-    return batch
+    known = {name: cells for name, cells in batch.columns.items() if folded(name) in layout.by_name}
+    if len(known) == len(batch.columns):
+        return batch
+    reasons: dict[int, str] = {}
+    for name, cells in batch.columns.items():
+        filled = [] if name in known else np.flatnonzero(cells.where(bool)).tolist()
+        if rows := [row for row in filled if row not in reasons]:
+            reason = layout.complaint(name, layout.given)
+            reasons.update(dict.fromkeys(rows, reason))
+    batch = batch.reject(reasons.items())
+    return replace(batch, columns={name: batch.columns[name] for name in known})
 
 
 def warn_of_roles(batch: Batch, layout: Layout) -> None:

@@ -16,6 +16,7 @@ Term = tuple[Column, ...]
 
 MOST_TERMS = 10_000
 _DEEPEST = 20
+_MOST_PRODUCTS = 1_000_000
 _TOKEN = re.compile(r"`(?:[^`]|``)+`|[^-+*:^()`]+|.", re.DOTALL)
 
 # While a formula is read, a term is a set of places among the memory's features.
@@ -85,6 +86,7 @@ class _Parser:
     ) -> None:
         self._formula, self._layout = formula, layout
         self._dot = [feature for feature in layout.features if feature not in apart]
+        self._products = 0
         self._places = {feature: place for place, feature in enumerate(layout.features)}
         self._tokens = [*filter(None, map(str.strip, _TOKEN.findall(formula)))][::-1]
         if not interactions and {"*", ":", "^"} & set(self._tokens):
@@ -151,6 +153,9 @@ class _Parser:
     def _crossed(self, left: _Terms, right: _Terms) -> _Terms:
         # Many products coincide, so there may be more of them than of terms.
         self._check_size(len(left) * len(right) // 20)
+        self._products += len(left) * len(right)
+        if self._products > _MOST_PRODUCTS:
+            raise ModelError("The formula crosses its terms too often. Write each crossing once.")
         return {one | other for one in left for other in right}
 
     def _check_size(self, size: int) -> None:

@@ -8,7 +8,7 @@ from typing import IO, Any
 from exemplar_store.core.batch import Rejected
 from exemplar_store.core.errors import ExemplarError
 from exemplar_store.formats.catalogue import is_text
-from exemplar_store.intake.adding import Manner, _diverting
+from exemplar_store.intake.adding import Manner, diverting
 from exemplar_store.intake.receipts import Receipt
 from exemplar_store.intake.sources import Source
 from exemplar_store.remote import packing
@@ -22,7 +22,7 @@ _BYTES_IN_MEMORY = 2**23
 
 
 def add(routes: Routes, source: Source, manner: Manner) -> Receipt:
-    with _diverting(source, manner.skip_bad_rows) as source:
+    with diverting(source, manner.skip_bad_rows) as source:
         packed = packing.pack(source, routes.separators)
         query = packed.options | {
             name: getattr(manner, name) or None

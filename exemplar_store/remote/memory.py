@@ -1,19 +1,18 @@
 """A memory on a server. Options go as they were given, and the server checks them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from inspect import signature
 from io import BytesIO
 from pkgutil import resolve_name
 from tempfile import TemporaryFile
-from typing import Any, BinaryIO, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 import orjson
 
-from exemplar_store.core.errors import InputError, LimitError
+from exemplar_store.core.errors import LimitError
 from exemplar_store.core.history import Revision
 from exemplar_store.formats.catalogue import is_text
-from exemplar_store.formats.values import LISTS
 from exemplar_store.intake import arguments
 from exemplar_store.intake.receipts import Receipt
 from exemplar_store.intake.sources import Source
@@ -24,6 +23,9 @@ from exemplar_store.remote import packing, results
 from exemplar_store.remote.link import Json
 from exemplar_store.remote.results import ReceivedPredictions
 from exemplar_store.remote.routes import Routes
+
+if TYPE_CHECKING:
+    from exemplar_store.intake.adding import Manner
 
 _LARGE_FILE_BYTES = 2**23
 _QUESTION = ("model", "explain", "engine", "top", "as_of")
@@ -75,19 +77,6 @@ class RemoteMemory(Memory):
     curve = _study("curve", "points:Curve")
     tune = _study("tune", "tuning:Tuning")
     importance = _study("importance", "importance:Importance")
-
-    def add(self, rows: Any, **options: Any) -> Receipt:
-        from exemplar_store.intake.adding import Manner
-        from exemplar_store.remote.adding import add
-
-        manner = Manner(*(options.pop(field.name, None) for field in fields(Manner)))
-        source = Source.of(rows, **options)
-        lists = isinstance(rows, Mapping) and all(isinstance(v, LISTS) for v in rows.values())
-        if lists and rows and not (source.roles.sets or self._routes.separators()):
-            raise InputError(
-                "A dict is one row, not columns. Give pandas.DataFrame(rows), or [rows] for sets."
-            )
-        return add(self._routes, source, manner)
 
     def classify(self, items: Any, model: str = "ib1", **options: Any) -> Any:
         if isinstance(items, Mapping):
@@ -156,6 +145,14 @@ class RemoteMemory(Memory):
     def check(self, *, repair: bool = False) -> list[str]:
         reply = self._routes.post("check", {"repair": repair}, repeatable=not repair)
         return list(reply["differences"])
+
+    def _add(self, source: Source, manner: "Manner") -> Receipt:
+        from exemplar_store.remote.adding import add
+
+        return add(self._routes, source, manner)
+
+    def _has_sets(self) -> bool:
+        return bool(self._routes.separators())
 
     def _scored(self, route: str, options: dict[str, Any]) -> tuple[Json, bool]:
         """The reply, and whether predictions were asked for, as by default they are."""

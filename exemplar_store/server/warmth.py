@@ -25,7 +25,7 @@ class Warmth:
         self.bytes = 0
         self.evictions = 0
         self._store, self._budget = store, budget
-        self._held = store._memories
+        self._held = store.held
         self._used: dict[str, float] = {}
         self._unconfirmed: dict[str, None] = {}
         self._lock = Lock()

@@ -81,9 +81,12 @@ def lossy(between, client):
 
 
 def test_no_operation_is_left_to_the_local_code():
-    for local, remote, shared in ((Memory, RemoteMemory, "export"), (Store, RemoteStore, "ingest")):
+    for local, remote, shared in (
+        (Memory, RemoteMemory, {"add", "export"}),
+        (Store, RemoteStore, {"ingest"}),
+    ):
         public = {name for name, _ in getmembers(local, isfunction) if not name.startswith("_")}
-        assert public - vars(remote).keys() == {shared}
+        assert public - vars(remote).keys() == shared
 
 
 @pytest.mark.parametrize("kind", ["few", "many", "file", "again"])

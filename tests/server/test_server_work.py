@@ -264,9 +264,9 @@ def test_the_least_recently_used_memory_goes_first(store):
     warmth.review()
     for number in range(1_000):
         warmth.memory(f"none{number}")
-    assert len(store._memories) < 100
+    assert len(store.held) < 100
     warmth.review()
-    assert store._memories == {"a": held["a"], "c": held["c"]}
+    assert store.held == {"a": held["a"], "c": held["c"]}
     assert warmth.evictions == 1
 
 
@@ -275,5 +275,5 @@ def test_a_server_keeps_to_its_budget(serve, store, nouns):
     server = serve(limits=Limits(memory_bytes=1))
     for name in ("nouns", "verbs"):
         assert classify(server.client, name, ending="nd").is_success
-    until(lambda: list(server.service.store._memories) == ["verbs"])
+    until(lambda: list(server.service.store.held) == ["verbs"])
     assert classify(server.client, ending="nd").json()["predictions"][0]["predicted"] == "e"
