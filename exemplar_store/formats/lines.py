@@ -115,6 +115,9 @@ def _blocks(pieces: Iterator[bytes | None], encoding: str) -> Iterator[str | Non
 def _decoded(pieces: Iterator[bytes | None], encoding: str) -> Iterator[str | None]:
     try:
         "".encode(encoding)
+        # These pass for encodings of files, but are for domain names and take quadratic time.
+        if codecs.lookup(encoding).name in ("idna", "punycode"):
+            raise LookupError
     except (LookupError, ValueError):
         raise InputError(
             f"Unknown --encoding {encoding!r}. Common ones are utf-8, cp1252, latin-1 and utf-16."

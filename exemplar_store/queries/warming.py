@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exemplar_store.access import Access
+from exemplar_store.core import limits
 from exemplar_store.core.batch import Batch
+from exemplar_store.core.errors import LimitError
 from exemplar_store.core.evidence import Evidence
 from exemplar_store.core.progress import task
 from exemplar_store.core.snapshot import Snapshot
+from exemplar_store.core.vocabulary import Items
 from exemplar_store.models.classifier import Classifier, Describe, Json
 from exemplar_store.models.options import Need
 from exemplar_store.models.scores import HeldOut
@@ -57,16 +60,26 @@ class Fitted:
             items, each = evidence.vocabulary.items(rows, head.layout), np.arange(len(rows))
             answers.append(Answer(items, classifier.decide(evidence, items), each, each))
         if len(rows) and describe:
-            reasons, nothing = [], HeldOut.nothing(1)
-            with task("Explaining") as advance:
-                for item in each[:, None]:
-                    reasons.append(
-                        classifier.explain(evidence, items.take(item), nothing, describe)
-                    )
-                    advance(len(reasons) / len(rows))
+            reasons = self._reasons(items, describe)
             answers[0] = answers[0]._replace(explain=reasons.__getitem__)
         revision, spec = head.revision.revision, classifier.spec
         return Predictions(revision, spec, head.layout, evidence.vocabulary, rows, answers, top)
+
+    def _reasons(self, items: Items, describe: Describe) -> list[Json]:
+        reasons, listed, nothing = [], 0, HeldOut.nothing(1)
+        with task("Explaining") as advance:
+            for item in np.arange(items.values.size)[:, None]:
+                found = self.classifier.explain(self.evidence, items.take(item), nothing, describe)
+                reasons.append(found)
+                listed += sum(len(part) for part in found.values() if isinstance(part, list))
+                if listed > limits.EXPLAINED and len(reasons) > 1:
+                    raise LimitError(
+                        f"These explanations would list over {limits.EXPLAINED:,} exemplars or "
+                        "cues. Ask for fewer at a time, or use `exemplar evaluate --test`, which "
+                        "writes them one by one."
+                    )
+                advance(len(reasons) / items.values.size)
+        return reasons
 
 
 @dataclass

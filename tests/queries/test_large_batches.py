@@ -5,6 +5,8 @@ import random
 import pytest
 
 import exemplar_store
+from exemplar_store import LimitError
+from exemplar_store.core import limits
 from exemplar_store.models import classifier
 from exemplar_store.models.discrimination import sums
 
@@ -35,3 +37,13 @@ def test_blocks_change_nothing(tmp_path, monkeypatch, model):
     monkeypatch.setattr(classifier, "_SCORES_AT_ONCE", 100)
     monkeypatch.setattr(sums, "_SUMS_WITHOUT_SCIPY", 0)
     assert results(tmp_path / "blocks", model) == expected
+
+
+@pytest.mark.parametrize("model", ["ib1:k=3", "aml", "ndl"])
+def test_too_many_explanations_are_refused(store, monkeypatch, model):
+    memory, items = store.ingest("m", list(rows(0, 90)), frequency="n"), list(rows(0, 30))
+    monkeypatch.setattr(limits, "EXPLAINED", 1)
+    assert memory.classify(items[0], model, explain=True).explanation
+    with pytest.raises(LimitError, match="one by one"):
+        memory.classify(items, model, explain=True)
+    assert all(p.explanation for p in memory.evaluate(model, test=items, explain=True).predictions)

@@ -30,6 +30,15 @@ def verbs(store, tmp_path):
     return store.ingest("verbs", rows, derive="verb:suffix=3", inflect="verb:past")
 
 
+def exact_spearman(first, second):
+    def strength(shuffled, axis):
+        return abs(stats.pearsonr(shuffled, stats.rankdata(second), axis=axis).statistic)
+
+    ranks, options = [stats.rankdata(first)], {"permutation_type": "pairings"}
+    exact = stats.permutation_test(ranks, strength, alternative="greater", **options)
+    return stats.spearmanr(first, second).statistic, exact.pvalue
+
+
 def test_forms_are_correlated_with_their_mean_ratings(verbs, tmp_path, caplog):
     result = verbs.wug(tmp_path / "rated.csv", ["aml", "ib1:k=2"], by="kind")
     assert "passed over: 1" in caplog.text
@@ -44,7 +53,7 @@ def test_forms_are_correlated_with_their_mean_ratings(verbs, tmp_path, caplog):
         for group in (None, "irregular", "regular"):
             own = [row for row in rows if group in (None, row.group)]
             series = [row.probabilities[place] for row in own], [row.rating for row in own]
-            expected = (group, len(own), *stats.pearsonr(*series), *stats.spearmanr(*series))
+            expected = (group, len(own), *stats.pearsonr(*series), *exact_spearman(*series))
             assert next(fits)[1:] == pytest.approx(expected)
     assert type(result).from_dict(json.loads(json.dumps(result.to_dict()))) == result
 
