@@ -222,6 +222,7 @@ def test_an_encoding_is_never_guessed(encoding: str) -> None:
         (b"\x1f\x8bnot gzip", {}, "damaged"),
         ("word,class\n".encode("utf-16-le"), {}, "--encoding"),
         (CLEAN, {"encoding": "rot13"}, "Unknown --encoding"),
+        (CLEAN, {"encoding": "punycode"}, "Unknown --encoding"),
         (CLEAN, {"format": "cvs"}, "Did you mean 'csv'"),
         (CLEAN, {"sheet": "nouns"}, "--sheet does not apply"),
         (CLEAN, {"columns": ("word", "gender", "plural")}, "Leave out --columns"),
