@@ -2,14 +2,11 @@
 
 import gzip
 import json
-import os
 import re
-import signal
 import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -75,23 +72,22 @@ class Bench:
     _memo: dict = field(default_factory=dict)
 
     def once(self, *command, stdin=None, patience=3600):
+        """GNU time takes the peak memory, since that of our own child would start from ours."""
+        usage = self.folder / "usage"
+        limited = ("timeout", "-s", "KILL", "--foreground", patience, *command)
         with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+            streams = {"stdin": stdin, "stdout": output, "stderr": errors}
             started = time.perf_counter()
-            process = subprocess.Popen(
-                list(map(str, command)), cwd=self.folder, stdin=stdin, stdout=output, stderr=errors
+            status = subprocess.call(
+                list(map(str, ("time", "-qf%M", "-o", usage, *limited))), cwd=self.folder, **streams
             )
-            timer = threading.Timer(patience, os.kill, (process.pid, signal.SIGKILL))
-            timer.start()
-            _, status, usage = os.wait4(process.pid, 0)
-            timer.cancel()
             seconds = time.perf_counter() - started
-            process.returncode = os.waitstatus_to_exitcode(status)
             output.seek(0)
             errors.seek(0)
             # TiMBL exits with 1 after saving an instance base.
-            if process.returncode and "-I" not in command:
+            if status and "-I" not in command:
                 raise FailedError(command, errors.read(), seconds, seconds >= patience)
-            return Timed(seconds, usage.ru_maxrss / 1024, output.read())
+            return Timed(seconds, int(usage.read_text()) / 1024, output.read())
 
     def timed(self, *command, before=lambda: None, repeats=None):
         """The run with the median time. A command that several rows need is timed once."""

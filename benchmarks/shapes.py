@@ -6,7 +6,6 @@ Run it as `run.py` is run. A cost that grows faster than its job shows in the la
 import argparse
 import csv
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -113,9 +112,7 @@ def _rows(shape, size, patience, only):
     """Each job's name, our time and TiMBL's."""
     with tempfile.TemporaryDirectory() as name:
         bench = Bench(Path(name), Path(name), 1, None)
-        # In another process, since a child's peak memory starts from its parent's.
-        with ProcessPoolExecutor(1) as pool:
-            pool.submit(write, bench.folder, shape, size).result()
+        write(bench.folder, shape, size)
         for job, arguments in _jobs(shape, SHAPES[shape][1]):
             if only in job or arguments[0] in ("ingest", "forget"):
                 output = () if arguments[0] == "export" else ("--format", "json")

@@ -104,3 +104,16 @@ def test_restoring_an_older_copy_shows_in_the_next_answer(store, tmp_path, model
         for _ in range(regrown):
             other["m"].add([{"a": "z", "o": "R"}])
         assert scores(memory) == scores(other["m"]) != undone
+
+
+def test_the_watch_sees_the_newest_revision_and_outlives_its_connection(any_store):
+    access = any_store.ingest("é", [{"a": "x", "o": "P"}]).access
+    with access.reading() as view:
+        stamp = view.head.stamp
+    watch = access.database.watch
+    assert (watch.newest("é"), watch.newest("other")) == (stamp, None)
+    if not access.database.path:
+        with access.reading() as view:
+            backend = watch._idle[0].info.backend_pid
+            view.connection.exec_driver_sql(f"SELECT pg_terminate_backend({backend}, 5000)")
+        assert (watch.newest("é"), watch.newest("é")) == (None, stamp)
