@@ -6,6 +6,7 @@ from ndl_support import EVENTS, Event, activations, equilibrium, random_events, 
 
 from exemplar_store.core.errors import ModelError
 from exemplar_store.models.discrimination import equilibrium as dense
+from exemplar_store.models.discrimination.iteration import Iteration
 from exemplar_store.models.discrimination import factoring, iteration, ndl, room
 
 FREQUENCIES = [(1,), (1, 2, 7), (1, 100, 10**4), (1, 3, 10**8), (1, 10**6, 10**12)]
@@ -136,3 +137,13 @@ def test_weights_that_cannot_fit_are_refused(store, monkeypatch, model):
     memory = remember(store, [Event([f"c{n}"], [f"o{n}"]) for n in range(2000)])
     with pytest.raises(ModelError, match="The weights of 2,000 cues to 2,000 outcomes would take"):
         memory.weights(model)
+
+
+@pytest.mark.parametrize(("twins", "projects"), [(0, True), (40, False)])
+def test_iteration_finds_the_smallest_weights_either_way(store, monkeypatch, twins, projects):
+    rows = [{"a": n % 3, "b": n % 50, "c": min(n % 50, twins), "o": n * n % 7} for n in range(200)]
+    memory, found, search = store.ingest("m", rows), [], Iteration._null_space
+    monkeypatch.setattr(Iteration, "_null_space", lambda *a: found.append(search(*a)) or found[-1])
+    expected = weights_of(memory, "ndl:solver=dense")
+    assert weights_of(memory, "ndl:solver=iterative") == pytest.approx(expected, abs=1e-9)
+    assert [basis is not None for basis in found] == [projects]

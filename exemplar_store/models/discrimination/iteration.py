@@ -1,9 +1,12 @@
 """The minimum-norm solution of the Danks equations, by conjugate gradients on the sparse counts.
 
 Scaling by the cues' frequencies speeds the solution up, but leads to one that is not the smallest.
-A second run takes away what no exemplar's activation needs. It is free of frequencies, and
-scales only the cues that depend on no others, since their weights are the same in every solution.
+What no exemplar's activation needs is then taken away: by a projection where that has few
+directions, and else by a second run. That one is free of frequencies, and scales only the cues
+that depend on no others, since their weights are the same in every solution.
 """
+
+from contextlib import suppress
 
 import numpy as np
 
@@ -23,6 +26,8 @@ _RESIDUAL = 1e-14
 _ITEM_RESIDUAL = 1e-12
 _MOST_STEPS = 10_000
 _COLUMNS_AT_ONCE = 32
+# A table's null space has about one direction for each feature.
+_PROBES, _NOISE, _QUICK_STEPS = 24, 1e-4, 400
 # The squared residual is worked out afresh each time it has fallen so far, so many times.
 _FALL, _RENEWALS = 1e-6, 3
 
@@ -44,13 +49,17 @@ class Iteration:
         # A small residual alone would not show that the weights are right.
         known = probes(self._cues, 1)
         found = self._counts.solve(0 * known, like=known)
-        dependent = np.abs(found - known)[:, 0] > TOLERANCE / 10
-        self._presence = _Descent(cells._replace(counts=equations.presence), unscaled=dependent)
-        found = self._smallest(found)
-        self.work = (self._counts.steps + self._presence.steps) * len(cells.counts)
+        presence = cells._replace(counts=equations.presence)
+        steps, self._needless = self._counts.steps, self._null_space(presence)
+        if self._needless is None or not self._agree(found, known):
+            dependent = np.abs(found - known)[:, 0] > TOLERANCE / 10
+            self._needless = None
+            self._presence = _Descent(presence, unscaled=dependent)
+            if not self._agree(found, known):
+                raise NoConvergenceError
+            steps += self._presence.steps // 2
+        self.work = steps * len(cells.counts)
         """The multiplications that one outcome takes."""
-        if np.abs(found - self._smallest(known)).max(initial=0) > TOLERANCE:
-            raise NoConvergenceError
 
     def weights(self, outcomes: Ints) -> Floats:
         weights = np.empty((self._cues, len(outcomes)))
@@ -74,8 +83,32 @@ class Iteration:
             activations[rows] = (self._cue_outcome.T @ solved).T
         return activations
 
+    def _null_space(self, presence: Pairs) -> Floats | None:
+        """An orthonormal basis of the changes that no exemplar feels, if they are few.
+
+        What a solution loses of any known weights is such a change.
+        """
+        if not 0 < self._counts.steps <= _QUICK_STEPS:
+            return None
+        known = probes(self._cues, _PROBES + 1)[::-1, 1:]
+        with suppress(NoConvergenceError):
+            lost = known - self._counts.solve(0 * known, like=known)
+            basis, sizes, _ = np.linalg.svd(lost, full_matrices=False)
+            found: Floats = basis[:, sizes > _NOISE]
+            # Very uneven frequencies can make it lose more, which the patterns alone would feel.
+            felt = _dots(found, matrix_of(presence, (self._cues,) * 2, sparse=True) @ found)
+            if found.shape[1] < _PROBES and felt.max(initial=0) < TOLERANCE:
+                return found
+        return None
+
+    def _agree(self, found: Floats, known: Floats) -> bool:
+        apart = self._smallest(found) - self._smallest(known)
+        return bool(np.abs(apart).max(initial=0) <= TOLERANCE)
+
     def _smallest(self, weights: Floats) -> Floats:
-        return self._presence.solve(np.zeros_like(weights), like=weights)
+        if self._needless is None:
+            return self._presence.solve(np.zeros_like(weights), like=weights)
+        return weights - self._needless @ (self._needless.T @ weights)
 
 
 class _Descent:

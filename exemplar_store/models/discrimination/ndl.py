@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 # Up to here, a dense solution takes seconds and about a gigabyte.
 _DENSE_CUES = 9_000
+# From here on it takes a second, in which iteration may well solve for a few outcomes.
+_MANY_CUES, _FEW_OUTCOMES = 3_000, 100
 # How many dense multiplications take as long as a sparse one.
 _SPARSE_COST = 40
 
@@ -65,7 +67,7 @@ class NDL(Network):
         return self._solved
 
     def prepare(self, evidence: Evidence, size: int) -> None:
-        if self._equations.cues <= _DENSE_CUES and size >= len(self.outcomes):
+        if self._is_small and size >= len(self.outcomes):
             _ = self.weights
 
     def activations(self, items: Items, held_out: HeldOut) -> Activations:
@@ -99,12 +101,17 @@ class NDL(Network):
         return None if slower and self._may_be_dense else iteration
 
     @property
+    def _is_small(self) -> bool:
+        cues, outcomes = self._equations[:2]
+        return cues <= _DENSE_CUES and (cues <= _MANY_CUES or outcomes > _FEW_OUTCOMES)
+
+    @property
     def _may_be_dense(self) -> bool:
         return self._solver != "iterative" and fits(dense_bytes(self._equations))
 
     @cached_property
     def _iteration(self) -> "Iteration | None":
-        if self._solver == "dense" or (self._equations.cues <= _DENSE_CUES and self._may_be_dense):
+        if self._solver == "dense" or (self._is_small and self._may_be_dense):
             return None
         from exemplar_store.models.discrimination.iteration import Iteration, NoConvergenceError
 
@@ -128,6 +135,6 @@ class NDL(Network):
     def _leverage(self) -> "Leverage":
         from exemplar_store.models.discrimination.leverage import Leverage
 
-        if self._solved is None or self._equations.cues > _DENSE_CUES:
+        if self._solved is None or not self._is_small:
             self._solved = self._dense.weights()
         return Leverage(self._dense, self._solved)
