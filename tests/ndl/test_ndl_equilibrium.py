@@ -6,8 +6,8 @@ from ndl_support import EVENTS, Event, activations, equilibrium, random_events, 
 
 from exemplar_store.core.errors import ModelError
 from exemplar_store.models.discrimination import equilibrium as dense
-from exemplar_store.models.discrimination.iteration import Iteration
 from exemplar_store.models.discrimination import factoring, iteration, ndl, room
+from exemplar_store.models.discrimination.iteration import Iteration
 
 FREQUENCIES = [(1,), (1, 2, 7), (1, 100, 10**4), (1, 3, 10**8), (1, 10**6, 10**12)]
 

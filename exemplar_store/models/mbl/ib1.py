@@ -245,7 +245,10 @@ class IB1(Classifier):
         )
         rows = len(space.trie.rows.codes)
         if not self.exhaustive:
-            rows = min(rows, (200 if metrics is None else 500) * self.rule.k)
+            # Where values differ by degrees, a search looks at every one of the first level.
+            first = self.features[levels[0]]
+            values = 0 if first.metric == "overlap" else len(first.ids)
+            rows = min(rows, (200 if metrics is None else 500) * self.rule.k + values)
         steps = len(levels) * (rows + len(space.delta.codes))
         return Poll(chosen, self.kernel, space, metrics, queries, self.rule, steps)
 

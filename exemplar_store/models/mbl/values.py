@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,20 +30,23 @@ class Values:
     def __init__(self, features: Sequence[Column], evidence: Evidence) -> None:
         self._features, self._evidence = features, evidence
         self._vocabulary = evidence.vocabulary
-        self._sets: dict[tuple[int, frozenset[int]], int] = {}
+        self._sets: dict[tuple[int, Content], int] = {}
         self.contents: Sequence[Content] = self._vocabulary.texts
         self._table: Table | None = None
         if any(feature.separator for feature in features):
             assert isinstance(evidence, Snapshot)
             patterns = evidence.patterns
-            items = Items(patterns.values)
-            for feature in features:
-                for members in self._sets_of(items, feature) if feature.separator else ():
-                    self._sets.setdefault(
-                        (feature.id, members), len(self.contents) + len(self._sets)
-                    )
-            self.contents = [*self.contents, *(members for _, members in self._sets)]
-            self._table = Table(self.coded(items).codes, patterns.values.lasts, patterns.frequency)
+            codes, novel = self.coded(Items(patterns.values))
+            # No set is known yet, so each has been given a novel code.
+            fresh = codes >= NOVEL
+            homes = np.empty(len(novel), np.int64)
+            homes[codes[fresh] - NOVEL] = np.array([f.id for f in features])[fresh.nonzero()[1]]
+            codes[fresh] += len(self.contents) - NOVEL
+            self._sets = dict(
+                zip(zip(homes.tolist(), novel, strict=True), count(len(self.contents)))
+            )
+            self.contents = [*self.contents, *novel]
+            self._table = Table(codes, patterns.values.lasts, patterns.frequency)
             self._first = patterns.first
 
     def coded(self, items: Items) -> Coded:
