@@ -245,11 +245,11 @@ class IB1(Classifier):
         )
         rows = len(space.trie.rows.codes)
         if not self.exhaustive:
-            # Where values differ by degrees, a search looks at every one of the first level.
-            first = self.features[levels[0]]
-            values = 0 if first.metric == "overlap" else len(first.ids)
-            rows = min(rows, (200 if metrics is None else 500) * self.rule.k + values)
+            rows = min(rows, (200 if metrics is None else 500) * self.rule.k)
         steps = len(levels) * (rows + len(space.delta.codes))
+        if (first := self.features[levels[0]]).metric != "overlap":
+            # Where values differ by degrees, a search compares all those of the first level.
+            steps += 30 * len(first.ids)
         return Poll(chosen, self.kernel, space, metrics, queries, self.rule, steps)
 
     def _diversified(self, weights: Floats) -> Floats:
