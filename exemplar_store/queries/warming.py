@@ -108,6 +108,14 @@ def warm(access: Access, text: str) -> Fitted | None:
         return model if keep(access, text, model) else None
 
 
+def current(access: Access, text: str) -> Fitted | None:
+    """The same, if that takes no catching up."""
+    model: Fitted | None = slot.model if (slot := access.warm.get(text)) else None
+    return (
+        model if model and model.head.stamp == access.database.watch.newest(access.name) else None
+    )
+
+
 def keep(access: Access, text: str, model: Fitted) -> bool:
     """SQL's matches end with their transaction, so a model that needs those cannot be kept."""
     slots: dict[str, _Slot] = access.warm

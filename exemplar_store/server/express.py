@@ -8,13 +8,15 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from math import inf
+from time import perf_counter
 from typing import Any
 
 import orjson
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from exemplar_store.access import Access
-from exemplar_store.queries.warming import warm
+from exemplar_store.queries.warming import Fitted, current, warm
 from exemplar_store.server.routes import classifying
 from exemplar_store.server.routes.common import name_in
 from exemplar_store.server.service import Service
@@ -22,14 +24,19 @@ from exemplar_store.server.service import Service
 _PATH = re.compile(rb"/memories/([^/]+)/classify")
 _FIELDS = {"model", "items"}
 _BODY_BYTES = 20_000
+_BRIEF_SECONDS = 0.0002
+_MOST_BRIEF = 1_000
 
 Waiting = list[tuple[Mapping[str, Any], asyncio.Future[bytes | None]]]
+Replies = tuple[list[bytes | None], float]
+"""The body for each item that has a shortcut, and the seconds that they all took."""
 
 
 class Express:
     def __init__(self, app: ASGIApp, service: Service) -> None:
         self._app, self._service = app, service
         self._waiting: dict[tuple[Access, str], Waiting] = {}
+        self._brief: set[tuple[str, str]] = set()
         self._tasks: set[asyncio.Task[None]] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -78,27 +85,44 @@ class Express:
         return waiting[-1][1]
 
     async def _serve(self, access: Access, model: str, waiting: Waiting) -> None:
-        """Those who wait together share a thread, and one look at the newest revision."""
+        """Those who wait together share one look at the newest revision."""
         while turn := waiting.copy():
             waiting.clear()
             replies: list[bytes | None] = [None] * len(turn)
             # The route meets the same fault again, and words it.
             with suppress(Exception):
-                replies = await self._service.quick(partial(_replies, access, model, turn))
+                # Handing over to a thread takes longer than a brief search and a local file do.
+                if (access.name, model) in self._brief and (ready := current(access, model)):
+                    replies, seconds = _replies(ready, turn)
+                else:
+                    work = partial(_replies_once_warm, access, model, turn)
+                    replies, seconds = await self._service.quick(work)
+                self._note_pace(access, model, seconds / len(turn))
             for (_, future), reply in zip(turn, replies, strict=True):
                 if not future.done():
                     future.set_result(reply)
         del self._waiting[access, model]
 
+    def _note_pace(self, access: Access, model: str, seconds: float) -> None:
+        if len(self._brief) > _MOST_BRIEF:
+            self._brief.clear()
+        is_brief = access.database.path and seconds < _BRIEF_SECONDS
+        (self._brief.add if is_brief else self._brief.discard)((access.name, model))
 
-def _replies(access: Access, text: str, turn: Waiting) -> list[bytes | None]:
-    if (model := warm(access, text)) is None:
-        return [None] * len(turn)
+
+def _replies_once_warm(access: Access, text: str, turn: Waiting) -> Replies:
+    model = warm(access, text)
+    return _replies(model, turn) if model else ([None] * len(turn), inf)
+
+
+def _replies(model: Fitted, turn: Waiting) -> Replies:
+    began = perf_counter()
     origin = {"revision": model.head.latest, "model": str(model.classifier.spec)}
     records = (model.at_once(item, top=None) for item, _ in turn)
-    return [
+    replies = [
         orjson.dumps(origin | {"predictions": [record]}, option=orjson.OPT_APPEND_NEWLINE)
         if record
         else None
         for record in records
     ]
+    return replies, perf_counter() - began

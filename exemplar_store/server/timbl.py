@@ -4,8 +4,9 @@ import re
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from socketserver import StreamRequestHandler, ThreadingTCPServer
+from socketserver import BaseRequestHandler, ThreadingTCPServer
 from threading import Thread
+from time import perf_counter
 from typing import Any
 
 from exemplar_store.server.failures import described
@@ -15,6 +16,9 @@ from exemplar_store.timbl.sessions import Bases
 CONNECTIONS = 100
 LINE_BYTES = 4 * 2**20
 
+_PIECE_BYTES = 2**16
+_EAGER_SECONDS = 0.0001
+_AT_ONCE = getattr(socket, "MSG_DONTWAIT", 0)
 # A page on any site can make a browser post to this port.
 _HTTP = re.compile(rb"[A-Z]+ \S+ HTTP/")
 _REFUSAL = f"This port takes no HTTP, and no line of over {LINE_BYTES:,} bytes."
@@ -41,21 +45,45 @@ class _Port(ThreadingTCPServer):
         super().close_request(request)
 
 
-class _Connection(StreamRequestHandler):
+class _Connection(BaseRequestHandler):
     server: _Port
-    disable_nagle_algorithm = True
 
     def handle(self) -> None:
-        dialogue, send = self.server.dialogue(self.server.bases), self.request.sendall
-        # A client that has vanished would hold its place for ever.
-        self.request.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        link, dialogue = self.request, self.server.dialogue(self.server.bases)
         with suppress(OSError):
-            send(_said(dialogue, None))
-            while not dialogue.over and (line := self.rfile.readline(LINE_BYTES + 1)):
-                if len(line) > LINE_BYTES or _HTTP.match(line):
-                    send(dialogue.fault(_REFUSAL))
+            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            # A client that has vanished would hold its place for ever.
+            link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+            link.sendall(_said(dialogue, None))
+            for line in self._lines():
+                if len(line) > LINE_BYTES or (b" HTTP/" in line and _HTTP.match(line)):
+                    link.sendall(dialogue.fault(_REFUSAL))
                     break
-                send(_said(dialogue, line))
+                link.sendall(_said(dialogue, line))
+                if dialogue.over:
+                    break
+
+    def _lines(self) -> Iterator[bytes]:
+        rest = b""
+        while len(rest) <= LINE_BYTES and (piece := self._received()):
+            *lines, rest = (rest + piece).split(b"\n")
+            yield from lines
+        if rest:
+            yield rest
+
+    def _received(self) -> bytes:
+        """A script's next line is moments away, and to sleep for it would add a quarter.
+
+        Only a lone connection keeps looking, since several would fight over the interpreter.
+        """
+        link: socket.socket = self.request
+        until = perf_counter() + _EAGER_SECONDS * (len(self.server.clients) == 1)
+        while perf_counter() < until:
+            try:
+                return link.recv(_PIECE_BYTES, _AT_ONCE)
+            except BlockingIOError:
+                pass
+        return link.recv(_PIECE_BYTES)
 
 
 def _said(dialogue: Dialogue, line: bytes | None) -> bytes:

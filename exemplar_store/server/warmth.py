@@ -36,11 +36,11 @@ class Warmth:
         self.expect_growth()
         with self._lock:
             memory = self._store.memory(name) if (held := self._held.get(name)) is None else held
-            if memory.name not in self._used:
-                self._unconfirmed[memory.name] = None
+            if (name := memory.name) not in self._used:
+                self._unconfirmed[name] = None
                 if len(self._unconfirmed) > _MOST_UNCONFIRMED:
                     self._drop(next(iter(self._unconfirmed)))
-            self._used[memory.name] = time.monotonic()
+            self._used[name] = time.monotonic()
         return memory
 
     def expect_growth(self) -> None:

@@ -44,6 +44,7 @@ class Database:
             self._engine = engines.postgresql(location)
             self.name = self._engine.url.set(drivername="postgresql", query={}).render_as_string()
         self._writable = False
+        self._file = str(self.path)
         self._inode: int | None = None
         self._watch = Watch(self._engine)
 
@@ -63,7 +64,7 @@ class Database:
         if not self.path:
             return True
         try:
-            inode = self.path.stat().st_ino
+            inode = os.stat(self._file).st_ino  # noqa: PTH116 (every warm answer comes by here)
         except OSError:
             inode = None
         if inode != self._inode:

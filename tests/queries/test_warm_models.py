@@ -114,6 +114,6 @@ def test_the_watch_sees_the_newest_revision_and_outlives_its_connection(any_stor
     assert (watch.newest("é"), watch.newest("other")) == (stamp, None)
     if not access.database.path:
         with access.reading() as view:
-            backend = watch._idle[0].info.backend_pid
+            backend = watch._idle[0].connection.info.backend_pid
             view.connection.exec_driver_sql(f"SELECT pg_terminate_backend({backend}, 5000)")
         assert (watch.newest("é"), watch.newest("é")) == (None, stamp)

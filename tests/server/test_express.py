@@ -38,4 +38,4 @@ def test_the_reply_is_the_routes(serve, database, monkeypatch):
             memory.add({"a": "new", "b": "x", "o": "S"})
         store.drop("a/b")
         assert both(ITEMS[0])["error"]["type"] == "NoMemoryError"
-    assert sum(bool(reply) for turn in given for reply in turn) > 8
+    assert sum(bool(reply) for turn, _ in given for reply in turn) > 8
