@@ -10,6 +10,7 @@ import re
 import sqlite3
 import threading
 from contextlib import ExitStack, closing
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -272,10 +273,9 @@ def test_a_stream_is_acknowledged_as_it_runs_and_resumes_by_name(alike):
         return re.search(r"\d+ rows", stopped.value.__notes__[0])[0], list(memory.rows())
 
     assert alike(broken) == ("2 rows", PAIRS)
-    resumed = alike(
-        lambda m: dataclasses.replace(m.add(iter(PAIRS * 2), stream="feed"), outcomes=0)
-    )
-    assert (resumed.already_held, resumed.added) == (2, 2)
+    # How many commits a stream takes depends on when its rows arrive.
+    counts = attrgetter("already_held", "added", "exemplars")
+    assert alike(lambda m: counts(m.add(iter(PAIRS * 2), stream="feed"))) == (2, 2, 4)
     assert isinstance(alike(lambda m: m.add(iter(PAIRS[::-1] * 2), stream="feed")), ConflictError)
     assert alike(lambda m: m.add(iter([])).added) == 0
 
