@@ -20,7 +20,7 @@ class Connection(HttpToolsProtocol):
         self._next_look.cancel()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         super().data_received(data)
         # The parser begins a scope with each head, and a cycle once that head is whole.
         in_head = self.cycle is None or self.cycle.scope is not self.scope
