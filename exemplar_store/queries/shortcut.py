@@ -26,9 +26,9 @@ class Shortcut:
         if layout.derive or layout.window or layout.inflect or layout.has_sets:
             return None
         voter = classifier.voter(evidence)
-        return cls(classifier, voter) if voter else None
+        return cls(classifier, evidence, voter) if voter else None
 
-    def __init__(self, classifier: Classifier, voter: Voter) -> None:
+    def __init__(self, classifier: Classifier, evidence: Evidence, voter: Voter) -> None:
         layout, vocabulary = classifier.layout, classifier.vocabulary
         self._voter, self._layout = voter, layout
         self._outcomes = vocabulary.names(classifier.outcomes)
@@ -36,9 +36,7 @@ class Shortcut:
         self._held: dict[str, dict[str, int]] = {}
         """The id of each value that some exemplar holds, by column. These are spelled right."""
         for column in layout.coded:
-            ids = np.flatnonzero(
-                (vocabulary.columns == column.id) & (classifier.counts.frequency > 0)
-            )
+            ids = evidence.held(column)
             held = dict(zip(vocabulary.names(ids), ids.tolist(), strict=True))
             self._held[column.name] = {t: v for t, v in held.items() if t not in column.missing}
         self._names = [feature.name for feature in classifier.spec.features]
@@ -72,11 +70,7 @@ class Shortcut:
             # The order of the sum shows in the last bit.
             total = np.add.reduceat(votes, _FROM_THE_START).item() if votes[2:] else sum(votes)
             probabilities = {name: each / total for name, each in scores.items()}
-        record["probabilities"], record["scores"], record["distance"] = (
-            probabilities,
-            scores,
-            distance,
-        )
+        record.update(probabilities=probabilities, scores=scores, distance=distance)
         if votes.count(top := max(votes)) > 1:
             record["tied"] = [name for name, each in scores.items() if each == top]
         if MISSING in texts:
