@@ -1,7 +1,7 @@
 """Limits on a connection outside its requests, which uvicorn sets none on."""
 
 import asyncio
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
@@ -20,7 +20,8 @@ class Connection(HttpToolsProtocol):
         self._next_look.cancel()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes | memoryview) -> None:
+    def data_received(self, data: Any) -> None:
+        """uvicorn passes bytes, and from 0.59 on may pass a memoryview."""
         super().data_received(data)
         # The parser begins a scope with each head, and a cycle once that head is whole.
         in_head = self.cycle is None or self.cycle.scope is not self.scope
